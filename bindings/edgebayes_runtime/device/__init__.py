@@ -1,0 +1,1 @@
+"""The runtime on a device: building its firmware, emulating it and talking to it."""

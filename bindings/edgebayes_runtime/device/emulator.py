@@ -1,0 +1,74 @@
+"""A firmware image under QEMU, as a stream of bytes."""
+
+import os
+import select
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from ..errors import DeviceError
+from .targets import Target, find_tool
+
+# The second is the newer name of the first; QEMU ignores the one that it does not know.
+_SINGLE_STEP = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
+
+
+class Emulator:
+    """Reads and writes the guest's standard streams."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", messages: IO[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self._input, self._output, self._messages = process.stdin, process.stdout, messages
+
+    def write(self, data: bytes) -> None:
+        with suppress(BrokenPipeError):  # the next read says why
+            self._input.write(data)
+
+    def read(self, timeout: float) -> bytes:
+        """Some bytes, or none if the time ran out."""
+        if not select.select([self._output], [], [], timeout)[0]:
+            return b""
+        if data := self._output.read(1 << 16):
+            return data
+        self._messages.seek(0)
+        said = " ".join(self._messages.read(500).decode(errors="replace").split())
+        raise DeviceError(f"the guest stopped: {said or 'QEMU gave no reason'}")
+
+
+@contextmanager
+def emulate(target: Target, image: Path, trace: Path | None = None) -> Iterator[Emulator]:
+    """Runs the image until the block ends. A Linux guest can log each instruction to `trace`."""
+    program, *options = target.emulator.split()
+    tracing = ["-d", "exec,nochain", "-D", str(trace)] if trace else []
+    with (
+        tempfile.TemporaryFile() as messages,
+        subprocess.Popen(
+            [find_tool(program), *tracing, *options, image],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=messages,
+            env=os.environ | _SINGLE_STEP if trace else None,
+        ) as process,
+    ):
+        try:
+            yield Emulator(process, messages)
+        finally:
+            process.kill()
+
+
+def traced_spans(trace: Path) -> Iterator[Sequence[bytes]]:
+    """The trace lines, one per instruction, of each span that the guest timed."""
+    span: list[bytes] | None = None
+    with trace.open("rb") as lines:
+        for line in lines:
+            if line.endswith(b" board_count_start\n"):
+                span = []
+            elif span is not None and line.endswith(b" board_count_stop\n"):
+                yield span
+                span = None
+            elif span is not None:
+                span.append(line)

@@ -1,0 +1,157 @@
+"""A blob, opened by the C runtime."""
+
+import os
+import struct
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import blob as blob_format
+from ._c import Array, aligned_copy, check, error_text, ffi, lib, pointer, text
+from .errors import InputError, ModelError
+from .files import replacing
+from .results import REASONS, STATUSES, Result, Results, allocate
+from .stream import INT16_SCALE, Stream, as_signal
+
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_classify_one = lib.host_classify_one
+_from_buffer = ffi.from_buffer
+_unpack_answer = struct.Struct("<BBHf").unpack
+_new_tuple = tuple.__new__
+
+
+class Model:
+    """A read-only model that any number of threads may use at once.
+
+    >>> model = Model.load("pump.ebb")
+    >>> model.predict(samples)  # a label per window, or per row for a table model
+    """
+
+    def __init__(self, blob: bytes) -> None:
+        self._memory = aligned_copy(blob)
+        self._c = ffi.new("eb_model *")
+        error = lib.eb_model_open(self._c, pointer(self._memory), len(blob))
+        if error:
+            section = text(self._c.refused_section)
+            raise ModelError(error_text(error) + (f" ({section})" if section else ""))
+        self.blob: bytes = bytes(blob[: self._c.blob_bytes])
+        self.classes: Array = np.array(blob_format.decode_classes(self.blob))
+        self.feature_count: int = self._c.feature_count
+        self.sample_rate: int = self._c.sample_rate
+        self.window: int = self._c.window
+        self.axes: int = self._c.axes
+        self.workspace_bytes: int = self._c.workspace_bytes
+        self.stream_bytes: int = lib.eb_stream_bytes(self._c, 1)
+        self._labels = (None, *self.classes.tolist())
+        self._row_shape = (self.feature_count,)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        try:
+            with Path(path).open("rb") as file:
+                return cls(file.read(blob_format.MAX_BYTES))
+        except OSError as error:
+            raise ModelError(f"{path}: {error.strerror}") from error
+        except ModelError as error:
+            raise ModelError(f"{path}: {error}") from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as draft:
+            draft.write_bytes(self.blob)
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
+        return type(self), (self.blob,)
+
+    @cached_property
+    def contents(self) -> blob_format.Contents:
+        """Everything in the blob, decoded."""
+        return blob_format.decode(self.blob)
+
+    def classify(self, row: Any) -> Result:
+        """One row, or one window of samples, with the lowest latency."""
+        if type(row) is np.ndarray and row.shape == self._row_shape:
+            dtype = row.dtype
+            if (dtype is _FLOAT32 or dtype is _FLOAT64) and row.flags.carray:
+                packed = _classify_one(self._c, _from_buffer(row), dtype is _FLOAT64)
+                reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
+                return _new_tuple(
+                    Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
+                )
+        one = np.asarray(row)
+        if self.window and one.shape[:1] not in ((self.window,), self._row_shape):
+            raise InputError(f"classify takes one window of {self.window} samples, not {one.shape}")
+        return self.results(one[None])[0]
+
+    def results(
+        self,
+        inputs: ArrayLike,
+        *,
+        scores: bool = False,
+        probabilities: bool = False,
+        features: bool = False,
+    ) -> Results:
+        """Answers rows of features or, with a vibration model, each whole window of a signal.
+
+        A signal has the shape (instants, axes) or (windows, window, axes); a single axis may be
+        left out. Aligned float32 and float64 rows are read where they lie.
+        """
+        array = np.asarray(inputs)
+        if self.window and (array.shape[1:] != self._row_shape or self.axes == self.feature_count):
+            stream = self.stream(scores=scores, probabilities=probabilities, features=features)
+            return stream.push(self._whole_signal(array))
+        rows = self._rows(array)
+        results, outputs = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
+        is_double = rows.dtype == _FLOAT64
+        check(
+            lib.host_classify_rows(
+                self._c, pointer(rows), len(rows), *rows.strides, is_double, outputs
+            )
+        )
+        return results
+
+    def predict(self, inputs: ArrayLike) -> Array:
+        """A label per input. Bad input is answered from the priors; results() tells it apart."""
+        indices = self.results(inputs).class_index
+        return np.append(self.classes, self.classes[self._likeliest_class]).take(indices)
+
+    def predict_proba(self, inputs: ArrayLike) -> Array:
+        """A probability per input and class, in the order of `classes`."""
+        probabilities = self.results(inputs, probabilities=True).probabilities
+        assert probabilities is not None
+        return probabilities
+
+    def stream(
+        self,
+        *,
+        scale: float = INT16_SCALE,
+        scores: bool = False,
+        probabilities: bool = False,
+        features: bool = False,
+    ) -> Stream:
+        """A stream of samples. int16 ones are multiplied by `scale`; the default matches WAV."""
+        return Stream(self, scale, scores, probabilities, features)
+
+    @cached_property
+    def _likeliest_class(self) -> int:
+        return int(self.predict_proba(np.full((1, self.feature_count), np.nan)).argmax())
+
+    def _rows(self, array: Array) -> Array:
+        if array.shape[1:] != self._row_shape:
+            raise InputError(
+                f"the model takes rows of {self.feature_count} features, not shape {array.shape}"
+            )
+        try:
+            return np.require(array, _FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, "A")
+        except (TypeError, ValueError) as error:
+            raise InputError(f"features must be numbers: {error}") from None
+
+    def _whole_signal(self, array: Array) -> Array:
+        if array.shape[1:2] == (self.window,):
+            return array.reshape(-1, *array.shape[2:])
+        signal = as_signal(array, self.axes)
+        if len(signal) < self.window:
+            raise InputError(f"{len(signal)} samples are fewer than one window of {self.window}")
+        return signal

@@ -1,0 +1,71 @@
+"""The vibration front end, fed in chunks of any size."""
+
+import threading
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._c import Array, check, ffi, lib, pointer
+from .errors import InputError
+from .results import Results, allocate
+
+if TYPE_CHECKING:
+    from .model import Model
+
+INT16_SCALE = 1 / 32768
+
+
+def as_signal(samples: ArrayLike, axes: int) -> Array:
+    """Contiguous float32 or int16, one row per instant and one column per axis."""
+    signal = np.asarray(samples)
+    if signal.dtype != np.int16 and signal.dtype.kind != "f":
+        raise InputError(
+            f"samples must be floats or int16, not {signal.dtype}, whose scale is not known"
+        )
+    if signal.ndim == 1:
+        signal = signal[:, None]
+    if signal.ndim != 2 or signal.shape[1] != axes:
+        raise InputError(
+            f"the model takes samples of shape (instants, {axes}), not {np.shape(samples)}"
+        )
+    return np.require(signal, np.int16 if signal.dtype == np.int16 else np.float32, "CA")
+
+
+def signal_fault(samples: Array) -> int:
+    """The runtime's reason code for (instants, axes) samples of any length; 0 if usable."""
+    floats = np.require(samples, np.float32, "CA")
+    return check(lib.host_signal_fault(pointer(floats, "float"), *floats.shape))
+
+
+class Stream:
+    """Answers each window as pushed samples complete it. Make one with Model.stream()."""
+
+    def __init__(
+        self, model: "Model", scale: float, scores: bool, probabilities: bool, features: bool
+    ) -> None:
+        if not np.finfo(np.float32).tiny <= abs(scale) <= np.finfo(np.float32).max:
+            raise InputError(f"the scale of int16 samples cannot be {scale}")
+        self._model = model
+        self._scale = scale
+        self._wanted = (scores, probabilities, features)
+        self._lock = threading.Lock()
+        self._memory = np.empty(model.stream_bytes, np.uint8)
+        self._c = ffi.new("eb_stream *")
+        check(lib.eb_stream_init(self._c, model._c, pointer(self._memory), self._memory.size))
+
+    def push(self, samples: ArrayLike) -> Results:
+        """Takes an array of shape (instants, axes), or a flat one for a single axis."""
+        model = self._model
+        signal = as_signal(samples, model.axes)
+        scale = self._scale if signal.dtype == np.int16 else 0.0
+        with self._lock:
+            windows = (self._c.filled + len(signal)) // model.window
+            results, outputs = allocate(model._c, model.classes, windows, *self._wanted)
+            check(lib.host_classify_samples(self._c, pointer(signal), len(signal), scale, outputs))
+        return results
+
+    def lost(self) -> None:
+        """Says that samples were lost, so that no window spans the gap."""
+        with self._lock:
+            lib.eb_stream_lost(self._c)

@@ -1,0 +1,4 @@
+/* Arm MPS2 with the AN386 image: a Cortex-M4F. */
+#include "board.h"
+
+const char board_name[] = "cortex-m4";

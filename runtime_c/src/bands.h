@@ -1,0 +1,17 @@
+/* The band front end: a window of one axis to band levels and statistics, all in dB. */
+#ifndef EB_BANDS_H
+#define EB_BANDS_H
+
+#include "format.h"
+
+#define EB_FEATURE_MARGIN 4u /* floats past the last feature that may be overwritten */
+
+/* Writes the axis's features, or returns why it has none. Destroys the samples. */
+eb_reason eb_band_features(const eb_bands *bands, const eb_fft *fft, float *samples, float *power,
+                           float *features);
+
+EB_INLINE const eb_band_run *eb_band_runs(const eb_bands *bands) {
+    return (const eb_band_run *)(const void *)(bands + 1);
+}
+
+#endif

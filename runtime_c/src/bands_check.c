@@ -1,0 +1,29 @@
+/* Apart from bands.c, so that opening a model does not link the front end in. */
+#include "bands.h"
+#include "sections.h"
+
+EB_INLINE int is_power_of_two(uint32_t n) { return n != 0 && (n & (n - 1)) == 0; }
+
+int eb_bands_are_sound(const eb_model *model, eb_section section) {
+    const eb_bands *bands = (const eb_bands *)section.data;
+    if (section.length < sizeof *bands || bands->run_count - 1 >= EB_MAX_FEATURES ||
+        section.length != sizeof *bands + bands->run_count * sizeof(eb_band_run) ||
+        bands->sample_rate == 0 || !is_power_of_two(bands->window) ||
+        bands->window < EB_MIN_WINDOW || bands->window > EB_MAX_WINDOW ||
+        bands->axes > EB_MAX_AXES || bands->flags >= EB_BANDS_RMS << EB_BANDS_STATISTICS) {
+        return 0;
+    }
+    uint32_t per_axis = 0;
+    for (uint32_t i = 0; i < bands->run_count; i++) {
+        const eb_band_run *run = eb_band_runs(bands) + i;
+        if (!is_power_of_two(run->width) || run->count == 0 ||
+            run->skipped_bins + (uint32_t)run->width * run->count > bands->window / 2) {
+            return 0;
+        }
+        per_axis += run->count;
+    }
+    for (uint32_t i = 0; i < EB_BANDS_STATISTICS; i++) {
+        per_axis += (bands->flags & EB_BANDS_RMS << i) != 0;
+    }
+    return per_axis * bands->axes == model->feature_count;
+}

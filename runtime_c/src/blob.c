@@ -1,0 +1,205 @@
+/* Opens a blob. Whatever the other files read from it without checking is checked here. */
+#include "score.h"
+#include "sections.h"
+
+static int open_head(eb_model *model, eb_section section) {
+    const eb_head *head = (const eb_head *)section.data;
+    if (section.length < sizeof *head) {
+        return 0;
+    }
+    uint32_t classes = head->class_count;
+    uint32_t columns = head->column_count;
+    uint32_t padded = eb_round_up(columns, EB_SCORE_PADDING);
+    if (head->feature_count - 1 >= EB_MAX_FEATURES || classes == 0 || columns > EB_MAX_COLUMNS ||
+        head->score_scale - 1 >= EB_ONE_BIT || head->label_type > 3 ||
+        section.length != sizeof *head + 4 * (padded + columns) + 2 * (classes + 1)) {
+        return 0;
+    }
+    model->feature_count = head->feature_count;
+    model->class_count = classes;
+    model->column_count = columns;
+    model->score_scale = head->score_scale;
+    model->negligible_gap = EB_NEGLIGIBLE_BITS * EB_ONE_BIT / head->score_scale;
+    model->priors = (const int32_t *)(const void *)(head + 1);
+    model->limits = model->priors + padded;
+    model->first_column = (const uint16_t *)(const void *)(model->limits + columns);
+
+    int sound = model->first_column[0] == 0 && model->first_column[classes] == columns;
+    for (uint32_t i = 0; i < classes; i++) {
+        sound &= model->first_column[i] < model->first_column[i + 1];
+    }
+    for (uint32_t i = 0; i < padded; i++) {
+        sound &= model->priors[i] <= 0 && model->priors[i] >= -EB_MAX_PRIOR_COST;
+    }
+    return sound;
+}
+
+static int names_are_sound(eb_section section, uint32_t count) {
+    const uint32_t *starts = (const uint32_t *)section.data;
+    int sound = section.length > 4 * count && ((const char *)section.data)[section.length - 1] == 0;
+    for (uint32_t i = 0; sound && i < count; i++) {
+        sound = starts[i] >= 4 * count && starts[i] < section.length;
+    }
+    return sound;
+}
+
+static int open_picks(eb_model *model, eb_section section) {
+    /* Blocks were counted against the features unless the picks come first. */
+    int sound = model->picks == NULL && model->block_count == 0 && section.length % 2 == 0 &&
+                section.length / 2 <= EB_MAX_FEATURES;
+    model->picks = (const uint16_t *)section.data;
+    model->input_count = section.length / 2;
+    for (uint32_t i = 0; sound && i < model->input_count; i++) {
+        sound = model->picks[i] < model->feature_count;
+    }
+    return sound;
+}
+
+static int open_bands(eb_model *model, eb_section section) {
+    const eb_bands *bands = (const eb_bands *)section.data;
+    if (model->bands != NULL || !eb_bands_are_sound(model, section)) {
+        return 0;
+    }
+    model->bands = bands;
+    model->sample_rate = bands->sample_rate;
+    model->window = bands->window;
+    model->axes = bands->axes;
+    return 1;
+}
+
+/* Every block starts with the number of inputs that it takes. */
+static int add_block(eb_model *model, uint32_t tag, eb_section section) {
+    if (model->block_count == EB_MAX_BLOCKS || section.length < 16) {
+        return 0;
+    }
+    eb_block *block = &model->blocks[model->block_count++];
+    block->section = section.data;
+    block->tag = tag;
+    block->count = *(const uint32_t *)section.data;
+    return block->count - 1 < EB_MAX_FEATURES;
+}
+
+static eb_error open_section(eb_model *model, uint32_t tag, eb_section section) {
+    int sound = 0;
+    if ((tag == EB_TAG_HEAD) != (model->priors == NULL)) {
+        return EB_ERROR_MALFORMED;
+    }
+    switch (tag) {
+    case EB_TAG_HEAD:
+        sound = open_head(model, section);
+        model->input_count = model->feature_count;
+        break;
+    case EB_TAG_CLAS:
+        sound = model->class_names == NULL && names_are_sound(section, model->class_count);
+        model->class_names = (const uint32_t *)section.data;
+        break;
+    case EB_TAG_PICK:
+        sound = open_picks(model, section);
+        break;
+    case EB_TAG_BAND:
+        sound = open_bands(model, section);
+        break;
+    case EB_TAG_GRID:
+        sound = add_block(model, tag, section) && eb_grid_is_sound(model, section);
+        break;
+#if !defined(EB_TABLES_ONLY)
+    case EB_TAG_GAUS:
+        sound = add_block(model, tag, section) && eb_gaussian_is_sound(model, section);
+        break;
+#endif
+    default:
+        return tag & EB_TAG_OPTIONAL ? EB_SUCCESS : EB_ERROR_UNKNOWN_SECTION;
+    }
+    return sound ? EB_SUCCESS : EB_ERROR_MALFORMED;
+}
+
+static eb_error open_sections(eb_model *model, const eb_header *header) {
+    const eb_directory_entry *entry = (const eb_directory_entry *)(const void *)(header + 1);
+    uint32_t end = (uint32_t)(sizeof *header + header->section_count * sizeof *entry);
+    if (end > header->length) {
+        return EB_ERROR_MALFORMED;
+    }
+    for (uint32_t i = 0; i < header->section_count; i++, entry++) {
+        eb_error error = EB_ERROR_MALFORMED;
+        if (entry->offset % EB_ALIGNMENT == 0 && entry->offset >= end &&
+            entry->offset <= header->length && entry->length <= header->length - entry->offset) {
+            eb_section section = {(const uint8_t *)header + entry->offset, entry->length};
+            error = open_section(model, entry->tag, section);
+        }
+        if (error != EB_SUCCESS) {
+            for (int letter = 0; letter < 4; letter++) {
+                uint8_t code = (uint8_t)(entry->tag >> 8 * letter);
+                model->refused_section[letter] = (char)(code > ' ' && code <= '~' ? code : '?');
+            }
+            return error;
+        }
+        end = entry->offset + entry->length;
+    }
+    return EB_SUCCESS;
+}
+
+static eb_error plan_workspace(eb_model *model) {
+    uint32_t inputs = 0;
+    uint32_t scratch = 0;
+    for (uint32_t i = 0; i < model->block_count; i++) {
+        const eb_block *block = &model->blocks[i];
+        uint32_t floats = eb_round_up(block->count, 4) + model->column_count;
+        inputs += block->count;
+        scratch = block->tag == EB_TAG_GAUS && floats > scratch ? floats : scratch;
+    }
+    if (model->class_names == NULL || inputs == 0 || inputs != model->input_count) {
+        return EB_ERROR_MALFORMED;
+    }
+    uint32_t per_input = 4 * eb_round_up(inputs, 4);
+    model->rows_at = 4 * eb_round_up(model->column_count, EB_SCORE_PADDING);
+    model->inputs_at = model->rows_at + per_input;
+    model->scratch_at = model->inputs_at + (model->picks != NULL ? per_input : 0);
+    model->workspace_bytes = model->scratch_at + 4 * scratch + EB_ALIGNMENT;
+    return EB_SUCCESS;
+}
+
+static eb_error check_header(const eb_header *header, size_t size) {
+    const size_t covered_from = offsetof(eb_header, length);
+    if ((uintptr_t)header % EB_ALIGNMENT != 0) {
+        return EB_ERROR_ALIGNMENT;
+    }
+    if (header == NULL || size < sizeof header->magic || header->magic != EB_MAGIC) {
+        return EB_ERROR_NOT_A_MODEL;
+    }
+    if (size < sizeof *header || size < header->length) {
+        return EB_ERROR_TRUNCATED;
+    }
+    if (header->length < sizeof *header ||
+        header->checksum != eb_crc32(0, (const uint8_t *)header + covered_from,
+                                     header->length - covered_from)) {
+        return EB_ERROR_CHECKSUM;
+    }
+    return header->version == EB_FORMAT_VERSION ? EB_SUCCESS : EB_ERROR_VERSION;
+}
+
+eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
+    const eb_header *header = (const eb_header *)blob;
+    volatile uint8_t *bytes = (volatile uint8_t *)model; /* volatile keeps memset out of the link */
+    for (size_t i = 0; i < sizeof *model; i++) {
+        bytes[i] = 0;
+    }
+    eb_error error = check_header(header, size);
+    if (error == EB_SUCCESS) {
+        error = open_sections(model, header);
+    }
+    if (error == EB_SUCCESS) {
+        error = plan_workspace(model);
+    }
+    if (error != EB_SUCCESS) {
+        model->feature_count = model->class_count = model->column_count = model->window = 0;
+        return error;
+    }
+    model->blob_bytes = header->length;
+    model->checksum = header->checksum;
+    return EB_SUCCESS;
+}
+
+const char *eb_class_name(const eb_model *model, int32_t class_index) {
+    return (uint32_t)class_index < model->class_count ? eb_name_at(model->class_names, class_index)
+                                                      : "";
+}

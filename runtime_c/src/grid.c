@@ -1,0 +1,82 @@
+/* Tables over even bins whose width is a power of two. One float addition rounds a value to its
+ * bin, and the same comparison catches values that are off the grid or missing. */
+#include "sections.h"
+#include "table.h"
+#include "vector/vector.h"
+
+#define MAX_BINS 32767u
+
+EB_INLINE const eb_grid_term *grid_terms(const eb_grid *grid) {
+    return (const eb_grid_term *)(const void *)(grid + 1);
+}
+
+EB_INLINE const eb_familiar_range *grid_ranges(const eb_grid *grid) {
+    return (const eb_familiar_range *)(const void *)(grid_terms(grid) + grid->count);
+}
+
+int eb_grid_is_sound(const eb_model *model, eb_section section) {
+    const eb_grid *grid = (const eb_grid *)section.data;
+    uint32_t before_rows =
+        (uint32_t)(sizeof *grid + grid->count * (sizeof(eb_grid_term) + sizeof(eb_familiar_range)));
+    if (!eb_stride_is_sound(model, grid->stride, grid->cost_bits) || grid->drops_off_grid > 1 ||
+        section.length < before_rows + grid->stride + EB_ROW_OVERREAD) {
+        return 0;
+    }
+    uint32_t row_bytes = section.length - before_rows - EB_ROW_OVERREAD;
+    int sound = 1;
+    for (uint32_t i = 0; sound && i < grid->count; i++) {
+        const eb_grid_term *term = grid_terms(grid) + i;
+        uint32_t exponent = term->magic >> 23;
+        uint32_t above_reach = term->first - term->magic + EB_GRID_REACH;
+        /* Steps stay clear of subnormals, and the grid of where the rounding saturates. */
+        sound = exponent >= 32 && exponent <= 253 && term->magic << 9 == EB_SIGN_BIT &&
+                term->bins - 1 < MAX_BINS && above_reach - 1 < 2 * EB_GRID_REACH - term->bins &&
+                term->first_row % 4 == 0 && term->first_row <= row_bytes &&
+                term->bins * grid->stride <= row_bytes - term->first_row;
+    }
+    return sound;
+}
+
+/* The whole rule, one value at a time. Row 0 is the one for a dropped term. */
+EB_OUTLINE void locate_with_care(const eb_grid *grid, eb_scoring *scoring, const uint32_t *from,
+                                 uint32_t count) {
+    for (size_t i = (size_t)(from - scoring->rows); count > 0; i++, count--) {
+        const eb_grid_term *term = grid_terms(grid) + i;
+        uint32_t bits = *(const eb_word *)(scoring->inputs + i);
+        int32_t bin = eb_grid_steps(bits, term->magic) - (int32_t)(term->first - term->magic);
+        if ((uint32_t)bin >= term->bins) {
+            if (!eb_is_finite(bits) || grid->drops_off_grid) {
+                scoring->rows[i] = 0;
+                scoring->missing++;
+                continue;
+            }
+            scoring->out_of_range += (uint32_t)eb_is_outside(bits, grid_ranges(grid)[i]);
+            bin = bin < 0 ? 0 : (int32_t)term->bins - 1;
+        }
+        scoring->rows[i] = term->first_row + (uint32_t)bin * grid->stride;
+    }
+}
+
+void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
+    const uint32_t *terms = &grid_terms(grid)->magic;
+    const float *inputs = scoring->inputs;
+    uint32_t *rows = scoring->rows;
+    const uint32_t stride = grid->stride;
+    const uint32_t left_over = grid->count % EB_LANES;
+    const uint32_t *end = rows + (grid->count - left_over);
+
+    for (; rows != end; rows += EB_LANES, inputs += EB_LANES, terms += 4 * EB_LANES) {
+        eb_uvec field[4];
+        eb_load_records(terms, field);
+        eb_uvec bin = eb_grid_bin(inputs, field[0], field[1]);
+        eb_store_rows(rows, field[3], bin, stride);
+        if (EB_UNLIKELY(eb_any_at_least(bin, field[2]))) {
+            locate_with_care(grid, scoring, rows, EB_LANES);
+        }
+    }
+    if (left_over != 0) {
+        locate_with_care(grid, scoring, rows, left_over);
+    }
+    eb_subtract_rows(scoring, (const uint8_t *)(grid_ranges(grid) + grid->count), grid->count,
+                     stride, grid->cost_bits);
+}

@@ -1,0 +1,11 @@
+/* Checks of single sections. Each returns nonzero if the runtime may rely on the section. */
+#ifndef EB_SECTIONS_H
+#define EB_SECTIONS_H
+
+#include "format.h"
+
+int eb_grid_is_sound(const eb_model *model, eb_section section);
+int eb_gaussian_is_sound(const eb_model *model, eb_section section);
+int eb_bands_are_sound(const eb_model *model, eb_section section);
+
+#endif

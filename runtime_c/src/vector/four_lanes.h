@@ -1,0 +1,60 @@
+/* What Neon and SSE2 share, in the compiler's own vector operators. Needs eb_vec and eb_uvec. */
+#ifndef EB_VECTOR_FOUR_LANES_H
+#define EB_VECTOR_FOUR_LANES_H
+
+#define EB_LANES 4
+
+typedef int32_t eb_ivec __attribute__((vector_size(16), may_alias));
+typedef eb_vec EB_MAY_ALIAS eb_vec_in_memory;
+
+EB_INLINE eb_vec eb_splat(float value) {
+    eb_vec v = {value, value, value, value};
+    return v;
+}
+
+EB_INLINE float eb_first_lane(eb_vec v) { return v[0]; }
+EB_INLINE eb_vec eb_add(eb_vec a, eb_vec b) { return a + b; }
+EB_INLINE eb_vec eb_sub(eb_vec a, eb_vec b) { return a - b; }
+
+EB_INLINE eb_vec eb_mul(eb_vec a, eb_vec b) {
+    eb_vec product = a * b;
+    EB_KEEP_UNFUSED(product);
+    return product;
+}
+
+EB_INLINE eb_vec eb_mul_add(eb_vec sum, eb_vec a, eb_vec b) { return sum + eb_mul(a, b); }
+EB_INLINE eb_vec eb_mul_sub(eb_vec sum, eb_vec a, eb_vec b) { return sum - eb_mul(a, b); }
+
+EB_INLINE eb_vec eb_split(eb_vec v, eb_vec *exponent) {
+    *exponent = __builtin_convertvector(((eb_ivec)v >> 23) - 127, eb_vec);
+    return (eb_vec)(((eb_ivec)v & (int32_t)EB_MANTISSA_BITS) | 0x3f800000);
+}
+
+EB_INLINE eb_vec eb_load_aligned(const float *from) {
+    return *(const eb_vec_in_memory *)(const void *)from;
+}
+
+EB_INLINE void eb_store_aligned(float *to, eb_vec v) { *(eb_vec_in_memory *)(void *)to = v; }
+
+EB_INLINE void eb_subtract_aligned(const int32_t *from, eb_uvec amount, int32_t *to) {
+    *(eb_ivec *)(void *)to = *(const eb_ivec *)(const void *)from - (eb_ivec)amount;
+}
+
+typedef struct {
+    eb_vec low, high;
+} eb_range;
+
+#define EB_TALLY_BYTES 16
+#define EB_TALLIES 3
+
+typedef struct {
+    eb_uvec low, high;
+} eb_tally;
+
+EB_INLINE eb_tally eb_tally_zero(void) {
+    eb_uvec zero = {0};
+    eb_tally tally = {zero, zero};
+    return tally;
+}
+
+#endif

@@ -1,0 +1,243 @@
+/* One lane: Cortex-M and any other core. Also the definition of what each operation means. */
+#ifndef EB_VECTOR_SCALAR_H
+#define EB_VECTOR_SCALAR_H
+
+#include "../bits.h"
+
+#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && !defined(EB_NO_FPU)
+#define EB_VFP 1
+#define EB_VECTOR_NAME "vfp"
+#elif defined(EB_NO_FPU)
+#define EB_VECTOR_NAME "integer"
+#else
+#define EB_VECTOR_NAME "scalar"
+#endif
+
+#define EB_LANES 1
+typedef float eb_vec;
+typedef uint32_t eb_uvec;
+
+/* ---- Arithmetic ---- */
+
+EB_INLINE eb_vec eb_splat(float value) { return value; }
+EB_INLINE float eb_first_lane(eb_vec v) { return v; }
+EB_INLINE eb_vec eb_add(eb_vec a, eb_vec b) { return a + b; }
+EB_INLINE eb_vec eb_sub(eb_vec a, eb_vec b) { return a - b; }
+EB_INLINE eb_vec eb_mul(eb_vec a, eb_vec b) { return eb_product(a, b); }
+
+/* sum + a * b and sum - a * b, rounded twice. VMLA and VMLS do that in one instruction. */
+EB_INLINE eb_vec eb_mul_add(eb_vec sum, eb_vec a, eb_vec b) {
+#if defined(EB_VFP)
+    __asm__("vmla.f32 %0, %1, %2" : "+t"(sum) : "t"(a), "t"(b));
+    return sum;
+#else
+    return sum + eb_product(a, b);
+#endif
+}
+
+EB_INLINE eb_vec eb_mul_sub(eb_vec sum, eb_vec a, eb_vec b) {
+#if defined(EB_VFP)
+    __asm__("vmls.f32 %0, %1, %2" : "+t"(sum) : "t"(a), "t"(b));
+    return sum;
+#else
+    return sum - eb_product(a, b);
+#endif
+}
+
+/* The sums of neighbouring lanes of a, then of b. */
+EB_INLINE eb_vec eb_pair_add(eb_vec a, eb_vec b) { return a + b; }
+EB_INLINE eb_vec eb_reverse(eb_vec v) { return v; }
+
+/* Splits a positive normal number into a mantissa in [1, 2), returned, and its exponent. */
+EB_INLINE eb_vec eb_split(eb_vec v, eb_vec *exponent) {
+    uint32_t bits = eb_bits_of(v);
+    *exponent = (float)((int32_t)(bits >> 23) - 127);
+    return eb_float_of((bits & EB_MANTISSA_BITS) | 0x3f800000u);
+}
+
+/* ---- Memory. Only the _aligned forms need more than a float's alignment. ---- */
+
+EB_INLINE eb_vec eb_load(const float *from) { return *from; }
+EB_INLINE void eb_store(float *to, eb_vec v) { *to = v; }
+EB_INLINE eb_vec eb_load_aligned(const float *from) { return *from; }
+EB_INLINE void eb_store_aligned(float *to, eb_vec v) { *to = v; }
+
+/* Four consecutive vectors; the pointer moves past them. Quads that are live together should use
+ * different banks, 0 to 2: compilers do not emit VLDM, and it needs named registers. */
+#if defined(EB_VFP)
+#define EB_VLDM(r0, r1, r2, r3)                                                                    \
+    {                                                                                              \
+        register float a __asm__(#r0), b __asm__(#r1), c __asm__(#r2), d __asm__(#r3);             \
+        __asm__("vldmia %4!, {" #r0 "-" #r3 "}"                                                    \
+                : "=t"(a), "=t"(b), "=t"(c), "=t"(d), "+r"(*from)                                  \
+                :                                                                                  \
+                : "memory");                                                                       \
+        v[0] = a, v[1] = b, v[2] = c, v[3] = d;                                                    \
+    }
+
+EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
+    if (bank == 0) {
+        EB_VLDM(s4, s5, s6, s7)
+    } else if (bank == 1) {
+        EB_VLDM(s8, s9, s10, s11)
+    } else {
+        EB_VLDM(s12, s13, s14, s15)
+    }
+}
+
+EB_INLINE void eb_store_quad(float **to, const eb_vec v[4]) {
+    register float a __asm__("s4") = v[0], b __asm__("s5") = v[1];
+    register float c __asm__("s6") = v[2], d __asm__("s7") = v[3];
+    __asm__ volatile("vstmia %0!, {s4-s7}" : "+r"(*to) : "t"(a), "t"(b), "t"(c), "t"(d) : "memory");
+}
+#else
+EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
+    (void)bank;
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        v[i] = *(*from)++;
+    }
+}
+
+EB_INLINE void eb_store_quad(float **to, const eb_vec v[4]) {
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        *(*to)++ = v[i];
+    }
+}
+#endif
+
+/* Lane i of v[j] is rows[i][at + j]. Each row is aligned. */
+EB_INLINE void eb_load_transposed(const float *const rows[EB_LANES], int at, eb_vec v[4]) {
+    EB_UNROLL
+    for (int j = 0; j < 4; j++) {
+        v[j] = rows[0][at + j];
+    }
+}
+
+/* EB_LANES instants of interleaved samples, as one vector per axis. */
+EB_INLINE void eb_load_axes(const float *from, int axes, eb_vec v[3]) {
+    EB_UNROLL
+    for (int axis = 0; axis < axes; axis++) {
+        v[axis] = from[axis];
+    }
+}
+
+EB_INLINE void eb_load_axes_s16(const int16_t *from, int axes, eb_vec v[3]) {
+    EB_UNROLL
+    for (int axis = 0; axis < axes; axis++) {
+        v[axis] = (float)from[axis];
+    }
+}
+
+/* ---- The running minimum and maximum of each lane, for finite values ---- */
+
+/* Kept as sort keys, since a float comparison takes two instructions even with an FPU. */
+typedef struct {
+    uint32_t low, span;
+} eb_range;
+
+EB_INLINE eb_range eb_range_of(const float *at) {
+    eb_range range = {(uint32_t)eb_sort_key(*(const eb_word *)at), 0};
+    return range;
+}
+
+/* `v` is the vector stored `at`: each core takes the form that it reaches faster. */
+EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
+    int32_t key = eb_sort_key(*(const eb_word *)at);
+    uint32_t above_low = (uint32_t)key - range.low;
+    (void)v;
+    if (EB_UNLIKELY(above_low > range.span)) {
+        if (key < (int32_t)range.low) {
+            range.span -= above_low;
+            range.low = (uint32_t)key;
+        } else {
+            range.span = above_low;
+        }
+    }
+    return range;
+}
+
+EB_INLINE void eb_range_store(eb_range range, float *low, float *high) {
+    *low = eb_float_of((uint32_t)eb_sort_key(range.low));
+    *high = eb_float_of((uint32_t)eb_sort_key(range.low + range.span));
+}
+
+/* ---- Finding table rows ---- */
+
+/* EB_LANES aligned records of four words, as one vector per field. */
+EB_INLINE void eb_load_records(const uint32_t *from, eb_uvec field[4]) {
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        field[i] = from[i];
+    }
+}
+
+/* The bits of value + magic, less `first`. Off the grid, any number that is off it too. */
+EB_INLINE eb_uvec eb_grid_bin(const float *values, eb_uvec magic, eb_uvec first) {
+#if defined(EB_NO_FPU)
+    return (uint32_t)eb_grid_steps(*(const eb_word *)values, magic) + magic - first;
+#else
+    return eb_bits_of(*values + eb_float_of(magic)) - first;
+#endif
+}
+
+EB_INLINE int eb_any_at_least(eb_uvec a, eb_uvec b) { return a >= b; }
+
+/* Stores first_row + bin * stride, for bins and strides below 2^15. */
+EB_INLINE void eb_store_rows(uint32_t *to, eb_uvec first_row, eb_uvec bin, uint32_t stride) {
+    *to = first_row + bin * stride;
+}
+
+/* ---- Summing table rows ----
+ *
+ * A tally sums EB_TALLY_BYTES bytes of up to 256 rows, as 8-bit or (wide) 16-bit costs.
+ * EB_TALLIES of them fit in the registers. */
+
+#define EB_TALLY_BYTES 4
+#if defined(__thumb__) && !defined(__thumb2__)
+#define EB_TALLIES 1
+#else
+#define EB_TALLIES 3
+#endif
+
+/* `whole` lets the fields carry into each other; knowing the odd ones undoes that at the end. */
+typedef struct {
+    uint32_t whole, odd;
+} eb_tally;
+
+EB_INLINE eb_tally eb_tally_zero(void) {
+    eb_tally tally = {0, 0};
+    return tally;
+}
+
+EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
+    uint32_t costs = *(const eb_word *)(const void *)row;
+    tally.whole += costs;
+    if (wide) {
+        tally.odd += costs >> 16;
+    } else {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && defined(__arm__)
+        __asm__("uxtab16 %0, %0, %1, ror #8" : "+r"(tally.odd) : "r"(costs));
+#else
+        tally.odd += (costs >> 8) & 0x00ff00ffu;
+#endif
+    }
+    return tally;
+}
+
+/* to[i] = from[i] - the tally's i-th sum; both aligned. */
+EB_INLINE void eb_tally_subtract(eb_tally tally, const int32_t *from, int32_t *to, int wide) {
+    uint32_t even = tally.whole - (tally.odd << (wide ? 16 : 8));
+    if (wide) {
+        to[0] = from[0] - (int32_t)even;
+        to[1] = from[1] - (int32_t)tally.odd;
+    } else {
+        to[0] = from[0] - (int32_t)(even & 0xffffu);
+        to[1] = from[1] - (int32_t)(tally.odd & 0xffffu);
+        to[2] = from[2] - (int32_t)(even >> 16);
+        to[3] = from[3] - (int32_t)(tally.odd >> 16);
+    }
+}
+
+#endif
