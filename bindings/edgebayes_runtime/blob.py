@@ -115,13 +115,19 @@ class GaussianBlock:
     def encode(self) -> bytes:
         planes = np.stack([self.means, self.scales, self.normalisers]).astype("<f4")
         planes = np.pad(planes, [(0, 0), (0, 0), (0, -len(self) % 4)])
-        totals = planes[2].sum(axis=1, dtype=float).astype("<f4")
-        return struct.pack("<I12x", len(self)) + planes.tobytes() + totals.tobytes()
+        means, scales, normalisers = planes.reshape(3, len(self.means), -1, 4)
+        starts = normalisers.sum(axis=1, dtype=float).astype("<f4")
+        parts = [starts, np.stack([means, scales], axis=2), normalisers]
+        return struct.pack("<I12x", len(self)) + b"".join(part.tobytes() for part in parts)
 
     @classmethod
     def decode(cls, reader: _Reader, columns: int) -> "GaussianBlock":
         (count,) = reader.unpack("<I12x")
-        return cls(*reader.take("<f4", 3, columns, _padded(count, 4))[:, :, :count])
+        fours = _padded(count, 4) // 4
+        reader.take("<f4", columns, 4)
+        means, scales = reader.take("<f4", columns, fours, 2, 4).transpose(2, 0, 1, 3)
+        planes = (means, scales, reader.take("<f4", columns, fours, 4))
+        return cls(*(plane.reshape(columns, -1)[:, :count] for plane in planes))
 
 
 Block = GridBlock | GaussianBlock

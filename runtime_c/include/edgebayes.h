@@ -19,7 +19,7 @@ extern "C" {
 #define EB_MAX_BLOCKS 8
 #define EB_MAX_AXES 3
 #define EB_MIN_WINDOW 64
-#define EB_MAX_WINDOW 32768
+#define EB_MAX_WINDOW 16384
 
 typedef enum {
     EB_SUCCESS = 0,

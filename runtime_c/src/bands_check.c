@@ -4,7 +4,7 @@
 
 EB_INLINE int is_power_of_two(uint32_t n) { return n != 0 && (n & (n - 1)) == 0; }
 
-int eb_bands_are_sound(const eb_model *model, eb_section section) {
+EB_COLD int eb_bands_are_sound(const eb_model *model, eb_section section) {
     const eb_bands *bands = (const eb_bands *)section.data;
     if (section.length < sizeof *bands || bands->run_count - 1 >= EB_MAX_FEATURES ||
         section.length != sizeof *bands + bands->run_count * sizeof(eb_band_run) ||

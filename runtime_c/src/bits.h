@@ -55,10 +55,12 @@ EB_INLINE int32_t eb_grid_steps(uint32_t bits, uint32_t magic) {
         return 0;
     }
     if (shift > 1) {
-        uint32_t mantissa = ((bits << 8) | EB_SIGN_BIT) >> 8;
-        uint32_t fraction = mantissa << (32 - shift);
-        steps = mantissa >> shift;
-        steps += (fraction | (steps & 1)) > EB_SIGN_BIT;
+        uint32_t mantissa = (bits << 8) | EB_SIGN_BIT;
+        uint32_t halves = mantissa >> (shift + 7);
+        if (EB_UNLIKELY(mantissa << (25 - shift) == 0)) {
+            halves -= (halves & 3) == 1; /* a tie above an even number goes down */
+        }
+        steps = (halves + 1) >> 1;
     }
     return bits >> 31 ? -(int32_t)steps : (int32_t)steps;
 }

@@ -142,16 +142,16 @@ static eb_error plan_workspace(eb_model *model) {
     uint32_t inputs = 0;
     uint32_t scratch = 0;
     for (uint32_t i = 0; i < model->block_count; i++) {
-        const eb_block *block = &model->blocks[i];
-        uint32_t floats = eb_round_up(block->count, 4) + model->column_count;
-        inputs += block->count;
-        scratch = block->tag == EB_TAG_GAUS && floats > scratch ? floats : scratch;
+        inputs += model->blocks[i].count;
+        if (model->blocks[i].tag == EB_TAG_GAUS) {
+            scratch = 4 * (model->column_count + 3);
+        }
     }
     if (model->class_names == NULL || inputs == 0 || inputs != model->input_count) {
         return EB_ERROR_MALFORMED;
     }
     uint32_t per_input = 4 * eb_round_up(inputs, 4);
-    model->rows_at = 4 * eb_round_up(model->column_count, EB_SCORE_PADDING);
+    model->rows_at = 4 * (eb_round_up(model->column_count, EB_SCORE_PADDING) + 4);
     model->inputs_at = model->rows_at + per_input;
     model->scratch_at = model->inputs_at + (model->picks != NULL ? per_input : 0);
     model->workspace_bytes = model->scratch_at + 4 * scratch + EB_ALIGNMENT;
@@ -177,7 +177,7 @@ static eb_error check_header(const eb_header *header, size_t size) {
     return header->version == EB_FORMAT_VERSION ? EB_SUCCESS : EB_ERROR_VERSION;
 }
 
-eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
+EB_COLD eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
     const eb_header *header = (const eb_header *)blob;
     volatile uint8_t *bytes = (volatile uint8_t *)model; /* volatile keeps memset out of the link */
     for (size_t i = 0; i < sizeof *model; i++) {

@@ -20,8 +20,11 @@
 #if defined(__GNUC__)
 #define EB_INLINE static inline __attribute__((always_inline, unused))
 #define EB_OUTLINE static __attribute__((noinline))
+#define EB_COLD __attribute__((cold)) /* runs once per model: compiled for size */
 #define EB_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* GCC misplaces this on a loop that opens another loop's body: give that one a function. */
 #define EB_UNROLL _Pragma("GCC unroll 16")
+#define EB_KEEP_POINTER(pointer) __asm__("" : "+r"(pointer))
 #define EB_MAY_ALIAS __attribute__((may_alias))
 #define EB_LOAD_ACQUIRE(counter) __atomic_load_n(&(counter), __ATOMIC_ACQUIRE)
 #define EB_STORE_RELEASE(counter, value) __atomic_store_n(&(counter), value, __ATOMIC_RELEASE)
@@ -29,8 +32,10 @@
 #pragma STDC FP_CONTRACT OFF
 #define EB_INLINE static inline
 #define EB_OUTLINE static
+#define EB_COLD
 #define EB_UNLIKELY(condition) (condition)
 #define EB_UNROLL
+#define EB_KEEP_POINTER(pointer) (void)(pointer)
 #define EB_MAY_ALIAS
 #define EB_LOAD_ACQUIRE(counter) (*(volatile uint32_t *)&(counter))
 #define EB_STORE_RELEASE(counter, value) (*(volatile uint32_t *)&(counter) = (value))
@@ -38,6 +43,11 @@
 
 /* Hides where a product came from, so that no compiler flag can fuse it into the next sum. */
 #if !defined(__GNUC__) || (defined(__arm__) && !defined(__ARM_FP))
+#define EB_KEEP_UNFUSED(product) (void)(product)
+#elif defined(__aarch64__) && __GNUC__ >= 12
+/* This overrides the command line too, and lets GCC schedule for an in-order core. The second
+ * option restores what -ffreestanding implied: no calls to memset. */
+#pragma GCC optimize("fp-contract=off", "no-tree-loop-distribute-patterns")
 #define EB_KEEP_UNFUSED(product) (void)(product)
 #elif defined(__aarch64__)
 #define EB_KEEP_UNFUSED(product) __asm__("" : "+w"(product))

@@ -11,6 +11,13 @@ typedef struct {
     eb_vec re, im;
 } eb_complex;
 
+/* The address is hidden, or GCC gives each half of a row its own index and cannot pair them. */
+EB_INLINE float *row_at(float *samples, size_t byte_offset) {
+    float *row = (float *)(void *)((char *)samples + byte_offset);
+    EB_KEEP_POINTER(row);
+    return row;
+}
+
 EB_INLINE eb_complex complex_of(eb_vec re, eb_vec im) {
     eb_complex z = {re, im};
     return z;
@@ -68,43 +75,54 @@ EB_INLINE void dft8(eb_complex z[8]) {
     }
 }
 
-/* One butterfly in each column, over `radix` rows that lie `spacing` floats apart. */
-EB_INLINE void butterfly(float *row, size_t spacing, int radix, const eb_vec *twiddles) {
+EB_INLINE void butterfly(float *const rows[8], int column, int radix, const eb_vec *twiddles) {
+    eb_complex z[8];
     EB_UNROLL
-    for (int column = 0; column < 4; column += EB_LANES) {
-        eb_complex z[8];
-        EB_UNROLL
-        for (int i = 0; i < radix; i++) {
-            const float *at = row + (size_t)i * spacing + column;
-            z[i] = complex_of(eb_load_aligned(at), eb_load_aligned(at + 4));
-            if (twiddles != NULL && i > 0) {
-                z[i] = times(z[i], twiddles[2 * i - 2], twiddles[2 * i - 1]);
-            }
+    for (int i = 0; i < radix; i++) {
+        const float *at = rows[i] + column;
+        z[i] = complex_of(eb_load_aligned(at), eb_load_aligned(at + 4));
+        if (twiddles != NULL && i > 0) {
+            z[i] = times(z[i], twiddles[2 * i - 2], twiddles[2 * i - 1]);
         }
-        if (radix == 8) {
-            dft8(z);
-        } else {
-            dft4(z);
-        }
-        EB_UNROLL
-        for (int i = 0; i < radix; i++) {
-            float *at = row + (size_t)i * spacing + column;
-            eb_store_aligned(at, z[i].re);
-            eb_store_aligned(at + 4, z[i].im);
-        }
+    }
+    if (radix == 8) {
+        dft8(z);
+    } else {
+        dft4(z);
+    }
+    EB_UNROLL
+    for (int i = 0; i < radix; i++) {
+        float *at = rows[i] + column;
+        eb_store_aligned(at, z[i].re);
+        eb_store_aligned(at + 4, z[i].im);
     }
 }
 
-EB_INLINE void transform_block(float *row, size_t spacing, int radix, const eb_vec *twiddles) {
+/* Over `radix` rows that lie `spacing` floats apart: ROW, as a constant, if `adjacent`. */
+EB_INLINE void butterfly_each_column(float *row, size_t spacing, int adjacent, int radix,
+                                     const eb_vec *twiddles) {
+    float *rows[8];
+    rows[0] = row;
+    EB_UNROLL
+    for (int i = 1; i < radix; i++) {
+        rows[i] = adjacent ? rows[i - 1] + ROW : row_at(rows[i - 1], sizeof(float) * spacing);
+    }
+    EB_UNROLL
+    for (int column = 0; column < 4; column += EB_LANES) {
+        butterfly(rows, column, radix, twiddles);
+    }
+}
+
+EB_INLINE void transform_block(float *row, size_t spacing, int adjacent, int radix, const eb_vec *twiddles) {
     const float *end = row + spacing;
     do {
-        butterfly(row, spacing, radix, twiddles);
+        butterfly_each_column(row, spacing, adjacent, radix, twiddles);
         row += ROW;
     } while (row != end);
 }
 
 /* Splits each of `blocks` blocks in four. Block f holds the frequencies that equal f mod blocks. */
-EB_INLINE void split_blocks(const eb_fft *fft, float *samples, uint32_t blocks, size_t spacing) {
+EB_INLINE void split_blocks(const eb_fft *fft, float *samples, uint32_t blocks, size_t spacing, int adjacent) {
     const float *from = fft->row_twiddles;
     const uint16_t *end = fft->row_of + blocks;
     for (const uint16_t *start = fft->row_of; start != end; start++) {
@@ -113,7 +131,7 @@ EB_INLINE void split_blocks(const eb_fft *fft, float *samples, uint32_t blocks, 
         for (uint32_t i = 0; i < EB_ROW_TWIDDLE_FLOATS; i++) {
             twiddles[i] = eb_splat(from[i]);
         }
-        transform_block(samples + *start, spacing, 4, twiddles);
+        transform_block(row_at(samples, *start), spacing, adjacent, 4, twiddles);
         from += spacing / ROW * EB_ROW_TWIDDLE_FLOATS;
     }
 }
@@ -122,28 +140,28 @@ EB_OUTLINE void transform_columns(const eb_fft *fft, float *samples) {
     uint32_t blocks = eb_fft_first_radix(fft->size / ROW);
     size_t spacing = blocks == 8 ? fft->size / 8 : fft->size / 4;
     if (blocks == 8) {
-        transform_block(samples, spacing, 8, NULL);
+        transform_block(samples, spacing, 0, 8, NULL);
     } else {
-        transform_block(samples, spacing, 4, NULL);
+        transform_block(samples, spacing, 0, 4, NULL);
     }
     for (; spacing > 4 * ROW; blocks *= 4) {
         spacing /= 4;
-        split_blocks(fft, samples, blocks, spacing);
+        split_blocks(fft, samples, blocks, spacing, 0);
     }
     if (spacing > ROW) {
-        split_blocks(fft, samples, blocks, ROW);
+        split_blocks(fft, samples, blocks, ROW, 1);
     }
 }
 
 /* Twice the spectra of the 8 real columns, at the frequencies that the two lists of rows hold. */
-EB_INLINE void separate_columns(const float *samples, const uint16_t *rising,
+EB_INLINE void separate_columns(float *samples, const uint16_t *rising,
                                 const uint16_t *falling, eb_complex z[8]) {
     const float *rows[EB_LANES], *mirrors[EB_LANES];
     eb_vec re[4], im[4], mirror_re[4], mirror_im[4];
     EB_UNROLL
     for (int lane = 0; lane < EB_LANES; lane++) {
-        rows[lane] = samples + rising[lane];
-        mirrors[lane] = samples + falling[-lane];
+        rows[lane] = row_at(samples, rising[lane]);
+        mirrors[lane] = row_at(samples, falling[-lane]);
     }
     eb_load_transposed(rows, 0, re);
     eb_load_transposed(mirrors, 0, mirror_re);
@@ -162,7 +180,7 @@ EB_INLINE eb_vec squared_magnitude(eb_complex z) {
 
 /* Row k and its mirror give bins k + m * rows and (m + 1) * rows - k, for m from 0 to 3. The first
  * vector ends at k = 0; later ones overwrite what its other lanes leave. */
-EB_OUTLINE void transform_rows(const eb_fft *fft, const float *samples, float *power) {
+EB_OUTLINE void transform_rows(const eb_fft *fft, float *samples, float *power) {
     const ptrdiff_t rows = (ptrdiff_t)(fft->size / ROW);
     const float *twiddles = fft->bin_twiddles;
     const uint16_t *rising = fft->row_of + 1 - EB_LANES;

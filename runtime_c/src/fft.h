@@ -20,6 +20,7 @@ void eb_fft_power(const eb_fft *fft, float *samples, float *power);
 /* The signal is transformed as size / 8 rows of 8. The first pass over them takes the odd bit. */
 EB_INLINE uint32_t eb_fft_first_radix(uint32_t rows) { return rows & 0x55555555u ? 4 : 8; }
 
+/* fft->row_of[k] is the byte offset of the row where those passes leave frequency k. */
 #define EB_ROW_TWIDDLE_FLOATS 6u
 #define EB_BIN_TWIDDLE_VECTORS 14u
 #define EB_ROW_OF_MARGIN 3

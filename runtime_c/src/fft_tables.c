@@ -49,7 +49,7 @@ size_t eb_fft_bytes(uint32_t size) {
     return sizeof(float) * floats + sizeof(uint16_t) * (rows + 8);
 }
 
-void eb_fft_init(eb_fft *fft, uint32_t size, uint8_t *memory) {
+EB_COLD void eb_fft_init(eb_fft *fft, uint32_t size, uint8_t *memory) {
     const uint32_t rows = size / 8;
     float *hann = (float *)(void *)memory;
     float *bin_twiddles = hann + size / 2;
@@ -77,6 +77,6 @@ void eb_fft_init(eb_fft *fft, uint32_t size, uint8_t *memory) {
         }
     }
     for (uint32_t i = 0; i <= rows + 2 * EB_ROW_OF_MARGIN; i++) {
-        row_of[i] = (uint16_t)(8 * row_holding(i - EB_ROW_OF_MARGIN, rows));
+        row_of[i] = (uint16_t)(8 * sizeof(float) * row_holding(i - EB_ROW_OF_MARGIN, rows));
     }
 }

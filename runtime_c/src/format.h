@@ -16,7 +16,8 @@
 #define EB_TAG_GAUS EB_TAG('G', 'A', 'U', 'S')
 #define EB_TAG_OPTIONAL 0x20u /* a lower-case first letter */
 
-/* With these bounds the lowest possible score is above -2^31. */
+/* With these bounds no score comes within a negligible gap of the lowest. */
+#define EB_LOWEST_SCORE (-0x7fffffff)
 #define EB_MAX_PRIOR_COST (1 << 27)
 #define EB_MAX_FLOAT_COST (1 << 25)
 
@@ -56,7 +57,7 @@ typedef struct {
     uint32_t low, high;
 } eb_familiar_range;
 
-/* Then means, scales, the normaliser of each term, and their sum per column. */
+/* Then the starting sums, the means and scales in fours, and the normaliser of each term. */
 typedef struct {
     uint32_t count, reserved[3];
 } eb_gaussian;

@@ -3,115 +3,162 @@
 #include "sections.h"
 #include "vector/vector.h"
 
-int eb_gaussian_is_sound(const eb_model *model, eb_section section) {
+#define PADDING_COST 1e38f /* four of them overflow to the most that a cost can be */
+
+EB_COLD int eb_gaussian_is_sound(const eb_model *model, eb_section section) {
     const eb_gaussian *gaussian = (const eb_gaussian *)section.data;
-    uint32_t per_column = 3 * eb_round_up(gaussian->count, 4) + 1;
+    uint32_t per_column = EB_SUM_LANES + 3 * eb_round_up(gaussian->count, 4);
     return section.length == sizeof *gaussian + 4 * per_column * model->column_count;
 }
 
-EB_INLINE void add_square(eb_sum *sum, int part, eb_vec value, eb_vec mean, eb_vec scale) {
+/* Each column's cost is kept as EB_SUM_LANES partial sums while runs of inputs are added to it. */
+typedef struct {
+    const float *so_far; /* the blob's starting sums, then `sums` */
+    float *sums;
+    const float *sums_end;
+    size_t stride; /* floats from one column's means and scales to the next's */
+} gaussian_pass;
+
+EB_INLINE eb_vec add_square(eb_vec sum, eb_vec value, eb_vec mean, eb_vec scale) {
     eb_vec distance = eb_mul(eb_sub(value, mean), scale);
-    sum->part[part] = eb_mul_add(sum->part[part], distance, distance);
+    return eb_mul_add(sum, distance, distance);
 }
 
-/* The sum of ((value - mean) * scale)^2 over a multiple of four terms. */
-EB_INLINE float squared_distance(const float *values, const float **means, const float **scales,
-                                 uint32_t count) {
-    const float *end = values + count;
-    eb_sum sum = eb_sum_zero();
-    for (const float *last = end - count % (2 * EB_QUAD); values != last;) {
-        EB_UNROLL
-        for (int quad = 0; quad < 2; quad++) {
-            eb_vec value[4], mean[4], scale[4];
-            eb_load_quad(&values, value, 0);
-            eb_load_quad(means, mean, 1);
-            eb_load_quad(scales, scale, 2);
-            EB_UNROLL
-            for (int i = 0; i < 4; i++) {
-                add_square(&sum, i % EB_SUM_VECTORS, value[i], mean[i], scale[i]);
-            }
-        }
+/* Means and scales alternate in fours: whole vectors on a wide core, whole quads on a narrow. */
+EB_INLINE void add_quad(eb_vec sum[4], const eb_vec value[4], const float **parameters) {
+    eb_vec loaded[8];
+    eb_load_quad(parameters, loaded, 1);
+    eb_load_quad(parameters, loaded + 4, 2);
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const int mean = EB_LANES == 1 ? i : 2 * i;
+        sum[i % EB_SUM_VECTORS] = add_square(sum[i % EB_SUM_VECTORS], value[i], loaded[mean],
+                                             loaded[mean + EB_SUM_VECTORS]);
     }
-    while (values != end) {
-        EB_UNROLL
-        for (int i = 0; i < EB_SUM_VECTORS; i++) {
-            add_square(&sum, i, eb_load(values), eb_load(*means), eb_load(*scales));
-            values += EB_LANES, *means += EB_LANES, *scales += EB_LANES;
-        }
-    }
-    return eb_sum_total(sum);
+    eb_settle(sum);
 }
 
-/* Copies the inputs to the scratch, padded with zeros, and lists those that are missing. */
-EB_OUTLINE uint32_t stage_inputs(const eb_scoring *scoring, uint32_t count) {
+EB_INLINE eb_vec sum_of_four(const eb_vec v[4]) {
+    return eb_add(eb_add(v[0], v[1]), eb_add(v[2], v[3]));
+}
+
+/* Adds two quads of inputs, or one wide vector, from registers to every column; unless one is missing. */
+EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const float *parameters,
+                      int is_long) {
+    eb_vec value[8];
+    eb_vec probe;
+    if (is_long) {
+        eb_load_quad(&inputs, value, EB_LANES == 1 ? 1 : 0);
+        eb_load_quad(&inputs, value + 4, 3);
+        probe = eb_add(sum_of_four(value), sum_of_four(value + 4));
+    } else {
+        probe = value[0] = eb_load(inputs);
+    }
+    if (EB_UNLIKELY(!eb_is_finite((uint32_t)eb_lanes_max(eb_as_bits(probe) & ~EB_SIGN_BIT)))) {
+        return 0;
+    }
+    const float *from = pass->so_far;
+    const size_t skip = pass->stride - (is_long ? 4 * EB_QUAD : 0);
+    float *to = pass->sums;
+    do {
+        eb_vec sum[4];
+        eb_load_sum(&from, sum);
+        if (is_long) {
+            add_quad(sum, value, &parameters);
+            add_quad(sum, value + 4, &parameters);
+        } else {
+            sum[0] =
+                add_square(sum[0], value[0], eb_load_aligned(parameters), eb_load_aligned(parameters + 4));
+        }
+        eb_store_sum(&to, sum);
+        parameters += skip;
+    } while (to != pass->sums_end);
+    return 1;
+}
+
+/* Adds up to four inputs, of which any may be missing. Returns how many are. */
+EB_INLINE uint32_t add_with_care(gaussian_pass pass, const float *inputs, uint32_t count,
+                                  const float *parameters, const float *normalisers) {
     uint32_t missing = 0;
-    for (uint32_t i = 0; i < eb_round_up(count, 4); i++) {
-        scoring->scratch[i] = i < count ? scoring->inputs[i] : 0.0f;
-        if (!eb_is_finite(eb_bits_of(scoring->scratch[i]))) {
-            scoring->rows[missing++] = i;
+    for (uint32_t lane = 0; lane < EB_SUM_LANES; lane++) {
+        const int present = lane < count && eb_is_finite(eb_bits_of(inputs[lane]));
+        const float *term = parameters + lane;
+        const float *normaliser = normalisers + lane;
+        const float *from = pass.so_far + lane;
+        missing += lane < count && !present;
+        for (float *to = pass.sums + lane; to < pass.sums_end; to += 4, from += 4) {
+            if (present) {
+                float distance = eb_product(inputs[lane] - term[0], term[4]);
+                *to = *from + eb_product(distance, distance);
+            } else {
+                *to = lane < count ? *from - *normaliser : *from;
+            }
+            term += pass.stride, normaliser += pass.stride / 2;
         }
     }
     return missing;
 }
 
-/* Puts each missing value on the column's mean. Returns the normaliser of the other terms. */
-EB_OUTLINE float drop_missing(const eb_scoring *scoring, uint32_t missing, const float *means,
-                              const float *normalisers, float normaliser) {
-    for (uint32_t i = 0; i < missing; i++) {
-        uint32_t input = scoring->rows[i];
-        scoring->scratch[input] = means[input];
-        normaliser -= normalisers[input];
-    }
-    return normaliser;
+/* As bits, which sort as the costs do. Rounding can leave a sum just below zero, and the sign of a
+ * NaN differs between cores, so the sign goes. */
+EB_INLINE eb_uvec total_costs(const float **sums) {
+    eb_vec v[4];
+    eb_load_quad(sums, v, 0);
+    eb_vec totals = eb_pair_add(eb_pair_add(v[0], v[1]), eb_pair_add(v[2], v[3]));
+    return eb_min_signed(eb_as_bits(totals) & ~EB_SIGN_BIT, eb_usplat(eb_bits_of(FLT_MAX)));
 }
 
-/* Truncates. Negative costs give 0; NaN, whose sign differs between cores, gives the most. */
-EB_INLINE int32_t whole_cost(float cost) {
-    const float most = (float)EB_MAX_FLOAT_COST;
-    if (EB_UNLIKELY(eb_bits_of(cost) >= eb_bits_of(most))) {
-        return cost <= 0.0f ? 0 : EB_MAX_FLOAT_COST;
-    }
-    return (int32_t)cost;
+EB_INLINE eb_uvec whole_costs(eb_vec costs) {
+    eb_uvec most = eb_usplat(eb_bits_of((float)EB_MAX_FLOAT_COST));
+    return eb_truncate(eb_as_floats(eb_min_signed(eb_as_bits(costs), most)));
+}
+
+/* Saturating the part that all columns share apart keeps them in order, however far the input. */
+EB_INLINE void subtract_costs(const eb_scoring *scoring, float *sums, size_t columns) {
+    const float *from = sums;
+    eb_uvec lowest = eb_usplat(EB_EXPONENT_BITS);
+    size_t column = 0;
+    do {
+        eb_uvec costs = total_costs(&from);
+        eb_store_aligned(sums + column, eb_as_floats(costs));
+        lowest = eb_min_signed(lowest, costs);
+    } while ((column += EB_LANES) < columns);
+
+    const eb_vec least = eb_as_floats(eb_usplat((uint32_t)eb_lanes_min(lowest)));
+    const eb_uvec shared = whole_costs(least);
+    const int32_t *so_far = scoring->so_far;
+    int32_t *scores = scoring->scores;
+    column = 0;
+    do {
+        eb_uvec own = whole_costs(eb_sub(eb_load_aligned(sums + column), least));
+        eb_store_words(scores + column, eb_load_words(so_far + column) - shared - own);
+    } while ((column += EB_LANES) < columns);
 }
 
 void eb_score_gaussian(const eb_gaussian *gaussian, uint32_t columns, eb_scoring *scoring) {
-    const uint32_t padded = eb_round_up(gaussian->count, 4);
-    const size_t terms = (size_t)padded * columns;
-    const float *means = (const float *)(const void *)(gaussian + 1);
-    const float *scales = means + terms;
-    const float *normalisers = means + 3 * terms;
-    const float *values = scoring->inputs;
-    float *costs = scoring->scratch + padded;
-    float least = FLT_MAX;
-    uint32_t missing = 0;
+    const size_t count = gaussian->count;
+    const float *inputs = scoring->inputs;
+    float *padding = scoring->scratch + (size_t)EB_SUM_LANES * columns;
+    gaussian_pass pass = {(const float *)(const void *)(gaussian + 1), scoring->scratch, padding,
+                          (size_t)2 * eb_round_up(gaussian->count, 4)};
+    const float *parameters = pass.so_far + (size_t)EB_SUM_LANES * columns;
 
-    if (padded != gaussian->count) {
-        missing = stage_inputs(scoring, gaussian->count);
-        values = scoring->scratch;
-    }
-    for (uint32_t column = 0; column < columns;) {
-        float cost = normalisers[column];
-        if (EB_UNLIKELY(missing != 0)) {
-            cost = drop_missing(scoring, missing, means, scales + terms, cost);
+    for (size_t at = 0; at < count; pass.so_far = pass.sums) {
+        if (count - at >= 2 * EB_QUAD && add_run(&pass, inputs + at, parameters + 2 * at, 1)) {
+            at += 2 * EB_QUAD;
+        } else if (EB_LANES > 1 && count - at >= 4 &&
+                   add_run(&pass, inputs + at, parameters + 2 * at, 0)) {
+            at += 4;
+        } else {
+            scoring->missing +=
+                add_with_care(pass, inputs + at, (uint32_t)(count - at), parameters + 2 * at,
+                              parameters + pass.stride * columns + at);
+            at += 4;
         }
-        cost += squared_distance(values, &means, &scales, padded);
-        /* A missing value spoils the first column's sum, so complete rows need no search. */
-        if (EB_UNLIKELY(!eb_is_finite(eb_bits_of(cost))) && values != scoring->scratch) {
-            missing = stage_inputs(scoring, gaussian->count);
-            values = scoring->scratch;
-            means -= padded, scales -= padded;
-            continue;
-        }
-        least = cost < least ? cost : least;
-        costs[column++] = cost;
     }
-
-    /* Saturating the common part apart keeps the columns in order however far the input is. */
-    const int32_t common = whole_cost(least);
-    const int32_t *so_far = scoring->so_far;
-    int32_t *scores = scoring->scores;
-    for (uint32_t column = 0; column < columns; column++) {
-        scores[column] = so_far[column] - common - whole_cost(costs[column] - least);
+    EB_UNROLL
+    for (int i = 1; i < EB_LANES; i++, padding += EB_SUM_LANES) {
+        eb_store_aligned(padding, eb_splat(PADDING_COST));
     }
-    scoring->missing += missing;
+    subtract_costs(scoring, pass.sums, columns);
 }

@@ -14,7 +14,7 @@ EB_INLINE const eb_familiar_range *grid_ranges(const eb_grid *grid) {
     return (const eb_familiar_range *)(const void *)(grid_terms(grid) + grid->count);
 }
 
-int eb_grid_is_sound(const eb_model *model, eb_section section) {
+EB_COLD int eb_grid_is_sound(const eb_model *model, eb_section section) {
     const eb_grid *grid = (const eb_grid *)section.data;
     uint32_t before_rows =
         (uint32_t)(sizeof *grid + grid->count * (sizeof(eb_grid_term) + sizeof(eb_familiar_range)));
@@ -37,24 +37,44 @@ int eb_grid_is_sound(const eb_model *model, eb_section section) {
     return sound;
 }
 
-/* The whole rule, one value at a time. Row 0 is the one for a dropped term. */
-EB_OUTLINE void locate_with_care(const eb_grid *grid, eb_scoring *scoring, const uint32_t *from,
-                                 uint32_t count) {
-    for (size_t i = (size_t)(from - scoring->rows); count > 0; i++, count--) {
+#define UNDECIDED 0xffffffffu
+
+/* Applies the whole rule to the values that the quick one left undecided. */
+EB_OUTLINE void locate_with_care(const eb_grid *grid, eb_scoring *scoring) {
+    uint32_t *rows = scoring->rows;
+    for (size_t i = grid->count; i-- > 0;) {
+        if (!EB_UNLIKELY(rows[i] == UNDECIDED)) {
+            continue;
+        }
         const eb_grid_term *term = grid_terms(grid) + i;
         uint32_t bits = *(const eb_word *)(scoring->inputs + i);
         int32_t bin = eb_grid_steps(bits, term->magic) - (int32_t)(term->first - term->magic);
         if ((uint32_t)bin >= term->bins) {
             if (!eb_is_finite(bits) || grid->drops_off_grid) {
-                scoring->rows[i] = 0;
+                rows[i] = EB_DROPPED_ROW;
                 scoring->missing++;
                 continue;
             }
             scoring->out_of_range += (uint32_t)eb_is_outside(bits, grid_ranges(grid)[i]);
             bin = bin < 0 ? 0 : (int32_t)term->bins - 1;
         }
-        scoring->rows[i] = term->first_row + (uint32_t)bin * grid->stride;
+        rows[i] = term->first_row + (uint32_t)bin * grid->stride;
     }
+}
+
+/* Returns the rows' bits combined, so that one undecided row makes a lane negative. */
+EB_INLINE eb_uvec locate_quad(const float **inputs, const uint32_t *terms, uint32_t stride,
+                              uint32_t *rows) {
+    eb_vec values[4];
+    eb_uvec combined = eb_usplat(0);
+    eb_load_quad(inputs, values, 0);
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        eb_uvec found = eb_grid_rows(values[i], terms + 4 * EB_LANES * i, stride);
+        eb_store_words(rows + EB_LANES * i, found);
+        combined |= found;
+    }
+    return combined;
 }
 
 void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
@@ -62,20 +82,29 @@ void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
     const float *inputs = scoring->inputs;
     uint32_t *rows = scoring->rows;
     const uint32_t stride = grid->stride;
-    const uint32_t left_over = grid->count % EB_LANES;
-    const uint32_t *end = rows + (grid->count - left_over);
+    const uint32_t *end = rows + grid->count;
+    eb_uvec combined = eb_usplat(0);
 
-    for (; rows != end; rows += EB_LANES, inputs += EB_LANES, terms += 4 * EB_LANES) {
-        eb_uvec field[4];
-        eb_load_records(terms, field);
-        eb_uvec bin = eb_grid_bin(inputs, field[0], field[1]);
-        eb_store_rows(rows, field[3], bin, stride);
-        if (EB_UNLIKELY(eb_any_at_least(bin, field[2]))) {
-            locate_with_care(grid, scoring, rows, EB_LANES);
+    for (const uint32_t *last = end - grid->count % EB_QUAD; rows != last;) {
+        combined |= locate_quad(&inputs, terms, stride, rows);
+        rows += EB_QUAD, terms += 4 * EB_QUAD;
+    }
+    if (grid->count < EB_LANES) {
+        for (combined = eb_usplat(UNDECIDED); rows != end; rows++) {
+            *rows = UNDECIDED;
         }
     }
-    if (left_over != 0) {
-        locate_with_care(grid, scoring, rows, left_over);
+    for (; rows != end; rows += EB_LANES, inputs += EB_LANES, terms += 4 * EB_LANES) {
+        if (end - rows < EB_LANES) { /* the last vector overlaps the one before */
+            ptrdiff_t back = EB_LANES - (end - rows);
+            rows -= back, inputs -= back, terms -= 4 * back;
+        }
+        eb_uvec found = eb_grid_rows(eb_load(inputs), terms, stride);
+        eb_store_words(rows, found);
+        combined |= found;
+    }
+    if (EB_UNLIKELY(eb_lanes_min(combined) < 0)) {
+        locate_with_care(grid, scoring);
     }
     eb_subtract_rows(scoring, (const uint8_t *)(grid_ranges(grid) + grid->count), grid->count,
                      stride, grid->cost_bits);

@@ -24,7 +24,7 @@ size_t eb_stream_bytes(const eb_model *model, size_t windows) {
     return EB_ALIGNMENT + eb_fft_bytes(model->window) + sizeof(float) * floats;
 }
 
-eb_error eb_stream_init(eb_stream *stream, const eb_model *model, void *memory, size_t size) {
+EB_COLD eb_error eb_stream_init(eb_stream *stream, const eb_model *model, void *memory, size_t size) {
     stream->model = model;
     stream->checksum = model->checksum;
     stream->axes = model->axes;

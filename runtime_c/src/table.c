@@ -11,10 +11,18 @@ EB_INLINE void tally_row(eb_tally tallies[EB_TALLIES], int used, const uint8_t *
     }
 }
 
+EB_INLINE void tally_rows(eb_tally tallies[EB_TALLIES], int used, const uint8_t *table,
+                          const uint32_t *rows, int count, int wide) {
+    EB_UNROLL
+    for (int i = 0; i < count; i++) {
+        tally_row(tallies, used, table + rows[i], wide);
+    }
+}
+
 /* `used` and `wide` are constants, so that each call becomes a loop without branches. */
 EB_INLINE void subtract_slice(const uint8_t *table, const uint32_t *rows, uint32_t count,
                               const int32_t *from, int32_t *to, int used, int wide) {
-    const int unrolled = used == 1 ? 8 / (1 + wide) : 2;
+    const int unrolled = EB_TALLIES == 1 ? 4 : used == 1 && EB_LANES > 1 ? 8 : 2;
     const int per_tally = EB_TALLY_BYTES / (1 + wide);
     const uint32_t *end = rows + count;
     eb_tally tallies[EB_TALLIES];
@@ -23,13 +31,10 @@ EB_INLINE void subtract_slice(const uint8_t *table, const uint32_t *rows, uint32
         tallies[i] = eb_tally_zero();
     }
     for (const uint32_t *odd = rows + count % (uint32_t)unrolled; rows != odd; rows++) {
-        tally_row(tallies, used, table + *rows, wide);
+        tally_rows(tallies, used, table, rows, 1, wide);
     }
     for (; rows != end; rows += unrolled) {
-        EB_UNROLL
-        for (int i = 0; i < unrolled; i++) {
-            tally_row(tallies, used, table + rows[i], wide);
-        }
+        tally_rows(tallies, used, table, rows, unrolled, wide);
     }
     EB_UNROLL
     for (int i = 0; i < used; i++) {

@@ -4,6 +4,7 @@
 
 #include "score.h"
 
+#define EB_DROPPED_ROW 0u  /* the first row of a block, all zeros */
 #define EB_ROW_OVERREAD 12 /* bytes that a vector load may take past the last row */
 
 /* Subtracts from the scores the `count` rows that scoring->rows names. */

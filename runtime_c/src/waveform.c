@@ -6,6 +6,17 @@
 #define RESCALE_DB 192.65920f
 #define WIDEST_SPAN 1048576.0f
 
+EB_INLINE void scan_quad(const float **samples, eb_sum *sum, eb_range ranges[EB_SUM_VECTORS]) {
+    eb_vec v[4];
+    eb_load_quad(samples, v, 0);
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const int part = i % EB_SUM_VECTORS;
+        sum->part[part] = eb_add(sum->part[part], v[i]);
+        ranges[part] = eb_range_widen(ranges[part], v[i], *samples + (i - 4) * EB_LANES);
+    }
+}
+
 /* Returns the sum, and the extremes of each of the four interleaved parts. */
 EB_OUTLINE float scan_samples(const float *samples, uint32_t count, float low[4], float high[4]) {
     eb_sum sum = eb_sum_zero();
@@ -15,17 +26,8 @@ EB_OUTLINE float scan_samples(const float *samples, uint32_t count, float low[4]
         ranges[i] = eb_range_of(samples + i);
     }
     for (const float *end = samples + count; samples != end;) {
-        EB_UNROLL
-        for (int quad = 0; quad < 2; quad++) {
-            eb_vec v[4];
-            eb_load_quad(&samples, v, 0);
-            EB_UNROLL
-            for (int i = 0; i < 4; i++) {
-                const int part = i % EB_SUM_VECTORS;
-                sum.part[part] = eb_add(sum.part[part], v[i]);
-                ranges[part] = eb_range_widen(ranges[part], v[i], samples + (i - 4) * EB_LANES);
-            }
-        }
+        scan_quad(&samples, &sum, ranges);
+        scan_quad(&samples, &sum, ranges);
     }
     EB_UNROLL
     for (int i = 0; i < EB_SUM_VECTORS; i++) {

@@ -25,10 +25,16 @@ EB_INLINE eb_vec eb_mul(eb_vec a, eb_vec b) {
 EB_INLINE eb_vec eb_mul_add(eb_vec sum, eb_vec a, eb_vec b) { return sum + eb_mul(a, b); }
 EB_INLINE eb_vec eb_mul_sub(eb_vec sum, eb_vec a, eb_vec b) { return sum - eb_mul(a, b); }
 
-EB_INLINE eb_vec eb_split(eb_vec v, eb_vec *exponent) {
-    *exponent = __builtin_convertvector(((eb_ivec)v >> 23) - 127, eb_vec);
-    return (eb_vec)(((eb_ivec)v & (int32_t)EB_MANTISSA_BITS) | 0x3f800000);
+EB_INLINE eb_uvec eb_usplat(uint32_t value) {
+    eb_uvec v = {value, value, value, value};
+    return v;
 }
+
+EB_INLINE eb_uvec eb_as_bits(eb_vec v) { return (eb_uvec)v; }
+EB_INLINE eb_vec eb_as_floats(eb_uvec v) { return (eb_vec)v; }
+EB_INLINE eb_vec eb_from_signed(eb_uvec v) { return __builtin_convertvector((eb_ivec)v, eb_vec); }
+EB_INLINE eb_uvec eb_truncate(eb_vec v) { return (eb_uvec) __builtin_convertvector(v, eb_ivec); }
+EB_INLINE eb_uvec eb_load_words(const void *aligned) { return (eb_uvec)(*(const eb_ivec *)aligned); }
 
 EB_INLINE eb_vec eb_load_aligned(const float *from) {
     return *(const eb_vec_in_memory *)(const void *)from;

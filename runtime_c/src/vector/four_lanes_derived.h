@@ -2,6 +2,8 @@
 #ifndef EB_VECTOR_FOUR_LANES_DERIVED_H
 #define EB_VECTOR_FOUR_LANES_DERIVED_H
 
+EB_INLINE void eb_store_words(void *to, eb_uvec v) { eb_store((float *)to, (eb_vec)v); }
+
 EB_INLINE eb_range eb_range_of(const float *at) {
     eb_range range = {eb_load(at), eb_load(at)};
     return range;

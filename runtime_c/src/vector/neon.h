@@ -11,27 +11,72 @@ typedef uint32x4_t eb_uvec;
 
 #include "four_lanes.h"
 
+typedef struct EB_MAY_ALIAS {
+    uint32_t word[4];
+} eb_four_words;
+
+typedef struct EB_MAY_ALIAS {
+    int16_t half[4];
+} eb_four_halves;
+
 EB_INLINE eb_vec eb_pair_add(eb_vec a, eb_vec b) { return vpaddq_f32(a, b); }
+
+EB_INLINE eb_uvec eb_min_signed(eb_uvec a, eb_uvec b) {
+    return (eb_uvec)vminq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+EB_INLINE eb_uvec eb_max_signed(eb_uvec a, eb_uvec b) {
+    return (eb_uvec)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+EB_INLINE eb_uvec eb_shift_right(eb_uvec v, eb_uvec shifts) { return v >> shifts; }
+EB_INLINE int32_t eb_lanes_min(eb_uvec v) { return vminvq_s32((int32x4_t)v); }
+EB_INLINE int32_t eb_lanes_max(eb_uvec v) { return vmaxvq_s32((int32x4_t)v); }
+EB_INLINE uint32_t eb_lanes_sum(eb_uvec v) { return vaddvq_u32(v); }
 
 EB_INLINE eb_vec eb_reverse(eb_vec v) {
     const uint8x16_t order = {12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3};
     return (eb_vec)vqtbl1q_u8((uint8x16_t)v, order);
 }
 
-EB_INLINE eb_vec eb_load(const float *from) { return vld1q_f32(from); }
-EB_INLINE void eb_store(float *to, eb_vec v) { vst1q_f32(to, v); }
+/* Under -mstrict-align GCC builds vld1q and vst1q from scalar accesses, though LD1 and ST1 are
+ * legal there. */
+EB_INLINE eb_vec eb_load(const float *from) {
+    eb_vec v;
+    __asm__("ld1 {%0.4s}, %1" : "=w"(v) : "Q"(*(const eb_four_words *)(const void *)from));
+    return v;
+}
+
+EB_INLINE void eb_store(float *to, eb_vec v) {
+    __asm__("st1 {%1.4s}, %0" : "=Q"(*(eb_four_words *)(void *)to) : "w"(v));
+}
+
+
+
+/* With named registers, since GCC copies the intrinsics' tuples and does not post-increment. */
+#define EB_LD1(r0, r1, r2, r3) \
+    { \
+        register eb_vec a __asm__(#r0), b __asm__(#r1), c __asm__(#r2), d __asm__(#r3); \
+        __asm__("ld1 {" #r0 ".4s-" #r3 ".4s}, [%4], #64" : "=w"(a), "=w"(b), "=w"(c), "=w"(d), "+r"(*from) : : "memory"); \
+        v[0] = a, v[1] = b, v[2] = c, v[3] = d; \
+    }
 
 EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
-    float32x4x4_t quad = vld1q_f32_x4(*from);
-    (void)bank;
-    *from += 16;
-    v[0] = quad.val[0], v[1] = quad.val[1], v[2] = quad.val[2], v[3] = quad.val[3];
+    if (bank == 0) {
+        EB_LD1(v16, v17, v18, v19)
+    } else if (bank == 1) {
+        EB_LD1(v20, v21, v22, v23)
+    } else if (bank == 2) {
+        EB_LD1(v24, v25, v26, v27)
+    } else {
+        EB_LD1(v28, v29, v30, v31)
+    }
 }
 
 EB_INLINE void eb_store_quad(float **to, const eb_vec v[4]) {
-    float32x4x4_t quad = {{v[0], v[1], v[2], v[3]}};
-    vst1q_f32_x4(*to, quad);
-    *to += 16;
+    register eb_vec a __asm__("v16") = v[0], b __asm__("v17") = v[1];
+    register eb_vec c __asm__("v18") = v[2], d __asm__("v19") = v[3];
+    __asm__ volatile("st1 {v16.4s-v19.4s}, [%0], #64" : "+r"(*to) : "w"(a), "w"(b), "w"(c), "w"(d) : "memory");
 }
 
 EB_INLINE void eb_load_transposed(const float *const rows[4], int at, eb_vec v[4]) {
@@ -45,7 +90,7 @@ EB_INLINE void eb_load_transposed(const float *const rows[4], int at, eb_vec v[4
 
 EB_INLINE void eb_load_axes(const float *from, int axes, eb_vec v[3]) {
     if (axes == 1) {
-        v[0] = vld1q_f32(from);
+        v[0] = eb_load(from);
     } else if (axes == 2) {
         float32x4x2_t split = vld2q_f32(from);
         v[0] = split.val[0], v[1] = split.val[1];
@@ -59,7 +104,9 @@ EB_INLINE eb_vec eb_from_s16(int16x4_t samples) { return vcvtq_f32_s32(vmovl_s16
 
 EB_INLINE void eb_load_axes_s16(const int16_t *from, int axes, eb_vec v[3]) {
     if (axes == 1) {
-        v[0] = eb_from_s16(vld1_s16(from));
+        int16x4_t samples;
+        __asm__("ld1 {%0.4h}, %1" : "=w"(samples) : "Q"(*(const eb_four_halves *)from));
+        v[0] = eb_from_s16(samples);
     } else if (axes == 2) {
         int16x4x2_t split = vld2_s16(from);
         v[0] = eb_from_s16(split.val[0]), v[1] = eb_from_s16(split.val[1]);
@@ -76,24 +123,14 @@ EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
     return wider;
 }
 
-EB_INLINE void eb_load_records(const uint32_t *from, eb_uvec field[4]) {
-    uint32x4x4_t split = vld4q_u32(from);
-    field[0] = split.val[0], field[1] = split.val[1];
-    field[2] = split.val[2], field[3] = split.val[3];
-}
-
-EB_INLINE eb_uvec eb_grid_bin(const float *values, eb_uvec magic, eb_uvec first) {
-    return (eb_uvec)(eb_load(values) + (eb_vec)magic) - first;
-}
-
-EB_INLINE int eb_any_at_least(eb_uvec a, eb_uvec b) { return vmaxvq_u32(vcgeq_u32(a, b)) != 0; }
-
-EB_INLINE void eb_store_rows(uint32_t *to, eb_uvec first_row, eb_uvec bin, uint32_t stride) {
-    vst1q_u32(to, vmlaq_n_u32(first_row, bin, stride));
+EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
+    uint32x4x4_t field = vld4q_u32(terms);
+    eb_uvec bin = (eb_uvec)(values + (eb_vec)field.val[0]) - field.val[1];
+    return vmlaq_n_u32(field.val[3], bin, stride) | vcgeq_u32(bin, field.val[2]);
 }
 
 EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
-    uint8x16_t costs = vld1q_u8(row);
+    uint8x16_t costs = (uint8x16_t)eb_load((const float *)(const void *)row);
     if (wide) {
         tally.low = vaddw_u16(tally.low, vget_low_u16((uint16x8_t)costs));
         tally.high = vaddw_high_u16(tally.high, (uint16x8_t)costs);

@@ -48,12 +48,24 @@ EB_INLINE eb_vec eb_mul_sub(eb_vec sum, eb_vec a, eb_vec b) {
 EB_INLINE eb_vec eb_pair_add(eb_vec a, eb_vec b) { return a + b; }
 EB_INLINE eb_vec eb_reverse(eb_vec v) { return v; }
 
-/* Splits a positive normal number into a mantissa in [1, 2), returned, and its exponent. */
-EB_INLINE eb_vec eb_split(eb_vec v, eb_vec *exponent) {
-    uint32_t bits = eb_bits_of(v);
-    *exponent = (float)((int32_t)(bits >> 23) - 127);
-    return eb_float_of((bits & EB_MANTISSA_BITS) | 0x3f800000u);
-}
+/* ---- Integers. C's own operators work on an eb_uvec at any width. ---- */
+
+EB_INLINE eb_uvec eb_usplat(uint32_t value) { return value; }
+EB_INLINE eb_uvec eb_as_bits(eb_vec v) { return eb_bits_of(v); }
+EB_INLINE eb_vec eb_as_floats(eb_uvec v) { return eb_float_of(v); }
+EB_INLINE eb_vec eb_from_signed(eb_uvec v) { return (float)(int32_t)v; }
+EB_INLINE eb_uvec eb_truncate(eb_vec v) { return (uint32_t)(int32_t)v; }
+EB_INLINE eb_uvec eb_min_signed(eb_uvec a, eb_uvec b) { return (int32_t)a < (int32_t)b ? a : b; }
+EB_INLINE eb_uvec eb_max_signed(eb_uvec a, eb_uvec b) { return (int32_t)a > (int32_t)b ? a : b; }
+
+/* For v below 2^24 and shifts below 32. */
+EB_INLINE eb_uvec eb_shift_right(eb_uvec v, eb_uvec shifts) { return v >> shifts; }
+
+EB_INLINE int32_t eb_lanes_min(eb_uvec v) { return (int32_t)v; }
+EB_INLINE int32_t eb_lanes_max(eb_uvec v) { return (int32_t)v; }
+EB_INLINE uint32_t eb_lanes_sum(eb_uvec v) { return v; }
+EB_INLINE eb_uvec eb_load_words(const void *aligned) { return *(const eb_word *)aligned; }
+EB_INLINE void eb_store_words(void *to, eb_uvec v) { *(eb_word *)to = v; }
 
 /* ---- Memory. Only the _aligned forms need more than a float's alignment. ---- */
 
@@ -63,7 +75,7 @@ EB_INLINE eb_vec eb_load_aligned(const float *from) { return *from; }
 EB_INLINE void eb_store_aligned(float *to, eb_vec v) { *to = v; }
 
 /* Four consecutive vectors; the pointer moves past them. Quads that are live together should use
- * different banks, 0 to 2: compilers do not emit VLDM, and it needs named registers. */
+ * different banks, 0 to 3, and stores use bank 0: the instructions need consecutive registers. */
 #if defined(EB_VFP)
 #define EB_VLDM(r0, r1, r2, r3)                                                                    \
     {                                                                                              \
@@ -80,8 +92,10 @@ EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
         EB_VLDM(s4, s5, s6, s7)
     } else if (bank == 1) {
         EB_VLDM(s8, s9, s10, s11)
-    } else {
+    } else if (bank == 2) {
         EB_VLDM(s12, s13, s14, s15)
+    } else {
+        EB_VLDM(s16, s17, s18, s19)
     }
 }
 
@@ -165,28 +179,15 @@ EB_INLINE void eb_range_store(eb_range range, float *low, float *high) {
 
 /* ---- Finding table rows ---- */
 
-/* EB_LANES aligned records of four words, as one vector per field. */
-EB_INLINE void eb_load_records(const uint32_t *from, eb_uvec field[4]) {
-    EB_UNROLL
-    for (int i = 0; i < 4; i++) {
-        field[i] = from[i];
-    }
-}
-
-/* The bits of value + magic, less `first`. Off the grid, any number that is off it too. */
-EB_INLINE eb_uvec eb_grid_bin(const float *values, eb_uvec magic, eb_uvec first) {
+/* For each value and its aligned term (magic, first, bins, first row), the offset of its row, or
+ * all ones if it is off the grid. Bins and strides are below 2^15. */
+EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
 #if defined(EB_NO_FPU)
-    return (uint32_t)eb_grid_steps(*(const eb_word *)values, magic) + magic - first;
+    uint32_t bin = (uint32_t)eb_grid_steps(eb_bits_of(values), terms[0]) + terms[0] - terms[1];
 #else
-    return eb_bits_of(*values + eb_float_of(magic)) - first;
+    uint32_t bin = eb_bits_of(values + eb_float_of(terms[0])) - terms[1];
 #endif
-}
-
-EB_INLINE int eb_any_at_least(eb_uvec a, eb_uvec b) { return a >= b; }
-
-/* Stores first_row + bin * stride, for bins and strides below 2^15. */
-EB_INLINE void eb_store_rows(uint32_t *to, eb_uvec first_row, eb_uvec bin, uint32_t stride) {
-    *to = first_row + bin * stride;
+    return EB_UNLIKELY(bin >= terms[2]) ? ~0u : terms[3] + bin * stride;
 }
 
 /* ---- Summing table rows ----

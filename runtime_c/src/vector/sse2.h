@@ -7,13 +7,39 @@
 
 #define EB_VECTOR_NAME "sse2"
 typedef __m128 eb_vec;
-typedef __m128i eb_uvec;
+typedef uint32_t eb_uvec __attribute__((vector_size(16)));
 
 #include "four_lanes.h"
 
 EB_INLINE eb_vec eb_pair_add(eb_vec a, eb_vec b) {
     return _mm_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)) +
            _mm_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+EB_INLINE eb_uvec eb_min_signed(eb_uvec a, eb_uvec b) {
+    return b ^ ((a ^ b) & (eb_uvec)((eb_ivec)a < (eb_ivec)b));
+}
+
+EB_INLINE eb_uvec eb_max_signed(eb_uvec a, eb_uvec b) { return a ^ b ^ eb_min_signed(a, b); }
+
+/* SSE2 has no shift per lane, but a float's exponent does the same. */
+EB_INLINE eb_uvec eb_shift_right(eb_uvec v, eb_uvec shifts) {
+    return eb_truncate(eb_from_signed(v) * (eb_vec)((127 - shifts) << 23));
+}
+
+EB_INLINE eb_uvec eb_swap_halves(eb_uvec v) { return (eb_uvec)_mm_shuffle_epi32((__m128i)v, 0x4e); }
+EB_INLINE eb_uvec eb_swap_pairs(eb_uvec v) { return (eb_uvec)_mm_shuffle_epi32((__m128i)v, 0xb1); }
+
+EB_INLINE int32_t eb_lanes_min(eb_uvec v) {
+    v = eb_min_signed(v, eb_swap_halves(v));
+    return (int32_t)eb_min_signed(v, eb_swap_pairs(v))[0];
+}
+
+EB_INLINE int32_t eb_lanes_max(eb_uvec v) { return ~eb_lanes_min(~v); }
+
+EB_INLINE uint32_t eb_lanes_sum(eb_uvec v) {
+    v += eb_swap_halves(v);
+    return (v + eb_swap_pairs(v))[0];
 }
 
 EB_INLINE eb_vec eb_reverse(eb_vec v) { return _mm_shuffle_ps(v, v, _MM_SHUFFLE(0, 1, 2, 3)); }
@@ -64,42 +90,32 @@ EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
     return wider;
 }
 
-EB_INLINE void eb_load_records(const uint32_t *from, eb_uvec field[4]) {
-    const float *first = (const float *)(const void *)from;
+EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
+    const float *first = (const float *)(const void *)terms;
     const float *const records[4] = {first, first + 4, first + 8, first + 12};
-    eb_vec v[4];
-    eb_load_transposed(records, 0, v);
-    EB_UNROLL
-    for (int i = 0; i < 4; i++) {
-        field[i] = (eb_uvec)v[i];
-    }
+    eb_vec field[4];
+    eb_load_transposed(records, 0, field);
+    eb_uvec bin = (eb_uvec)(values + field[0]) - (eb_uvec)field[1];
+    eb_uvec offset = (eb_uvec)_mm_madd_epi16((__m128i)bin, (__m128i)eb_usplat(stride));
+    return ((eb_uvec)field[3] + offset) | (eb_uvec)(bin >= (eb_uvec)field[2]);
 }
 
-EB_INLINE eb_uvec eb_grid_bin(const float *values, eb_uvec magic, eb_uvec first) {
-    return _mm_sub_epi32((eb_uvec)(eb_load(values) + (eb_vec)magic), first);
+EB_INLINE eb_uvec eb_widen_low(eb_uvec v) {
+    return (eb_uvec)_mm_unpacklo_epi16((__m128i)v, _mm_setzero_si128());
 }
 
-EB_INLINE int eb_any_at_least(eb_uvec a, eb_uvec b) {
-    /* b is small, so a is below it when it is not negative and below it as a signed number. */
-    return _mm_movemask_ps((eb_vec)_mm_andnot_si128(a, _mm_cmplt_epi32(a, b))) != 15;
+EB_INLINE eb_uvec eb_widen_high(eb_uvec v) {
+    return (eb_uvec)_mm_unpackhi_epi16((__m128i)v, _mm_setzero_si128());
 }
-
-EB_INLINE void eb_store_rows(uint32_t *to, eb_uvec first_row, eb_uvec bin, uint32_t stride) {
-    eb_uvec offset = _mm_madd_epi16(bin, _mm_set1_epi32((int32_t)stride));
-    _mm_storeu_si128((eb_uvec *)(void *)to, _mm_add_epi32(first_row, offset));
-}
-
-EB_INLINE eb_uvec eb_widen_low(eb_uvec v) { return _mm_unpacklo_epi16(v, _mm_setzero_si128()); }
-EB_INLINE eb_uvec eb_widen_high(eb_uvec v) { return _mm_unpackhi_epi16(v, _mm_setzero_si128()); }
 
 EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
-    eb_uvec costs = _mm_loadu_si128((const __m128i_u *)(const void *)row);
+    __m128i costs = _mm_loadu_si128((const __m128i_u *)(const void *)row);
     if (wide) {
-        tally.low = _mm_add_epi32(tally.low, eb_widen_low(costs));
-        tally.high = _mm_add_epi32(tally.high, eb_widen_high(costs));
+        tally.low += eb_widen_low((eb_uvec)costs);
+        tally.high += eb_widen_high((eb_uvec)costs);
     } else {
-        tally.low = _mm_add_epi16(tally.low, _mm_unpacklo_epi8(costs, _mm_setzero_si128()));
-        tally.high = _mm_add_epi16(tally.high, _mm_unpackhi_epi8(costs, _mm_setzero_si128()));
+        tally.low += (eb_uvec)_mm_unpacklo_epi8(costs, _mm_setzero_si128());
+        tally.high += (eb_uvec)_mm_unpackhi_epi8(costs, _mm_setzero_si128());
     }
     return tally;
 }

@@ -35,6 +35,36 @@ EB_INLINE eb_sum eb_sum_zero(void) {
     return sum;
 }
 
+/* EB_SUM_LANES aligned floats; the pointer moves past them. */
+EB_INLINE void eb_load_sum(const float **from, eb_vec sum[4]) {
+    if (EB_QUAD == EB_SUM_LANES) {
+        eb_load_quad(from, sum, 0);
+    } else {
+        sum[0] = eb_load_aligned(*from);
+        *from += EB_SUM_LANES;
+    }
+}
+
+EB_INLINE void eb_store_sum(float **to, const eb_vec sum[4]) {
+    if (EB_QUAD == EB_SUM_LANES) {
+        eb_store_quad(to, sum);
+    } else {
+        eb_store_aligned(*to, sum[0]);
+        *to += EB_SUM_LANES;
+    }
+}
+
+/* Finishes a sum before the next quads are loaded, so that their registers need not be copied. */
+EB_INLINE void eb_settle(eb_vec sum[4]) {
+#if defined(EB_VFP)
+    __asm__("" : "+t"(sum[0]), "+t"(sum[1]), "+t"(sum[2]), "+t"(sum[3]) : : "memory");
+#elif defined(__aarch64__) && EB_LANES > 1
+    __asm__("" : "+w"(sum[0]) : : "memory");
+#else
+    (void)sum;
+#endif
+}
+
 /* (lane 0 + lane 1) + (lane 2 + lane 3) */
 EB_INLINE float eb_sum_total(eb_sum sum) {
     eb_vec low = eb_pair_add(sum.part[0], sum.part[1 % EB_SUM_VECTORS]);
