@@ -14,6 +14,11 @@ from ._c import Array, lib
 from .errors import InputError, ModelError
 
 MAX_BYTES = 16 << 20
+MAX_AXES: int = lib.EB_MAX_AXES
+MAX_COLUMNS: int = lib.EB_MAX_COLUMNS
+MAX_FEATURES: int = lib.EB_MAX_FEATURES
+MIN_WINDOW: int = lib.EB_MIN_WINDOW
+MAX_WINDOW: int = lib.EB_MAX_WINDOW
 MAX_PRIOR_COST = 1 << 27
 NO_LIMIT = -(1 << 31)
 ONE_BIT = 1 << 24
@@ -197,6 +202,10 @@ class Contents:
     @property
     def column_classes(self) -> Array:
         return np.repeat(np.arange(len(self.classes)), self.regimes)
+
+    def class_scores(self, column_scores: Array) -> Array:
+        """The best of each class's columns, along the last axis."""
+        return np.maximum.reduceat(column_scores, np.cumsum([0, *self.regimes[:-1]]), axis=-1)
 
 
 def scale_for(nats_per_unit: float) -> int:

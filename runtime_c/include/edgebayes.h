@@ -89,7 +89,7 @@ typedef struct {
     uint32_t negligible_gap;
     uint32_t input_count;
     uint32_t block_count;
-    uint32_t rows_at, inputs_at, scratch_at;
+    uint32_t class_scores_at, rows_at, inputs_at, scratch_at;
     const int32_t *priors;
     const int32_t *limits;
     const uint16_t *first_column;

@@ -1,1 +1,34 @@
-"""Naive Bayes for small ARM devices."""
+"""Naive Bayes for small ARM devices. Each command of the command line is one function here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .evaluation import evaluate
+    from .inspection import inspect
+    from .prediction import predict
+    from .training import train
+    from .validation import validate
+    from .vibration.simulator import simulate
+
+__all__ = ["evaluate", "inspect", "predict", "simulate", "train", "validate"]
+
+# Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
+_HOMES = {
+    "evaluate": "evaluation",
+    "inspect": "inspection",
+    "predict": "prediction",
+    "simulate": "vibration.simulator",
+    "train": "training",
+    "validate": "validation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'edgebayes' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,39 @@
+"""The command line. It parses and prints; the work is one call to the package."""
+
+import logging
+import os
+import signal
+import sys
+
+from .commands import app
+
+CHECK_FAILED, BAD_INPUT = 1, 2
+
+
+def _fail(message: object, status: int) -> None:
+    print("edgebayes: " + " ".join(str(message).splitlines()), file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    notices = logging.getLogger("edgebayes")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Unwinding, unlike the default, stops QEMU and removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        try:
+            app(prog_name="edgebayes")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except Exception as error:
+        from edgebayes_runtime import DeviceError, EdgebayesError
+
+        if isinstance(error, OSError):
+            _fail(f"{error.filename or 'error'}: {error.strerror}", BAD_INPUT)
+        if isinstance(error, EdgebayesError):
+            _fail(error, CHECK_FAILED if isinstance(error, DeviceError) else BAD_INPUT)
+        raise

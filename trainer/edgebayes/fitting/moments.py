@@ -1,0 +1,38 @@
+"""Per-feature moments that merge, so that chunks and their order do not matter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgebayes_runtime import Array
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Arrays of one shape. `scatter` is the sum of squared distances from the mean."""
+
+    weight: Array
+    mean: Array
+    scatter: Array
+
+    @classmethod
+    def of(cls, rows: Array, owners: Array, owner_count: int) -> "Moments":
+        """Owners by features."""
+        parts = [rows[owners == owner].astype(float) for owner in range(owner_count)]
+        weight = np.array([np.full(rows.shape[1], len(part)) for part in parts], float)
+        mean = np.array([part.sum(axis=0) for part in parts]) / np.maximum(weight, 1)
+        scatter = [((part - own) ** 2).sum(axis=0) for part, own in zip(parts, mean, strict=True)]
+        return cls(weight, mean, np.array(scatter))
+
+    @property
+    def variance(self) -> Array:
+        return np.divide(
+            self.scatter, self.weight, out=np.zeros_like(self.scatter), where=self.weight > 0
+        )
+
+    def pooled(self) -> "Moments":
+        """Merges along the first axis."""
+        weight = self.weight.sum(axis=0)
+        mean = (self.weight * self.mean).sum(axis=0) / np.where(weight > 0, weight, 1)
+        scatter = (self.scatter + self.weight * (self.mean - mean) ** 2).sum(axis=0)
+        return Moments(weight, mean, scatter)

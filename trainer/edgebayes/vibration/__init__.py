@@ -1,0 +1,1 @@
+"""From recordings to windows, features and a model; and simulated recordings."""

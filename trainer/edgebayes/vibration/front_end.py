@@ -1,0 +1,112 @@
+"""Chooses the band front end for a set of recordings, and runs the C one over them."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_high
+
+import numpy as np
+
+from edgebayes_runtime import Array, InputError, Model, blob
+
+from ..data import Recording
+from ..progress import track
+from .windows import all_windows, window_count
+
+log = logging.getLogger("edgebayes")
+
+# Recorders' anti-alias filters differ above this part of the rate, which gives the recorder away.
+_TRUSTED_PART_OF_RATE = 0.4
+_OCTAVES = 3
+_SECONDS_PER_WINDOW = 0.125
+
+
+def _default_window(recordings: Sequence[Recording], rate: int) -> int:
+    wanted = min(max(2 ** math.ceil(math.log2(rate * _SECONDS_PER_WINDOW)), 256), 8192)
+    typical = median_high(recording.instants * rate // recording.rate for recording in recordings)
+    return max(min(wanted, 1 << max(typical.bit_length() - 1, 0)), blob.MIN_WINDOW)
+
+
+def band_runs(window: int, per_octave: int, top_bin: int) -> tuple[tuple[int, int, int], ...]:
+    """Narrow bands at the bottom, where the shaft's lines are, then twice as wide each octave."""
+    width = max(window // 2 // (2 * per_octave << _OCTAVES), 1)
+    runs, skipped, count = [], 0, 2 * per_octave
+    while count := min(count, (top_bin - skipped) // width):
+        runs.append((skipped, width, count))
+        skipped, width, count = skipped + width * count, 2 * width, per_octave
+    return tuple(runs)
+
+
+def choose_bands(
+    recordings: Sequence[Recording], rate: int | None, window: int | None, shares: bool
+) -> blob.Bands:
+    ((axes, _),) = Counter(recording.axes for recording in recordings).most_common(1)
+    slowest = min(recordings, key=lambda recording: recording.rate)
+    if axes > blob.MAX_AXES:
+        wide = next(recording for recording in recordings if recording.axes == axes)
+        raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {blob.MAX_AXES}")
+    rate = slowest.rate if rate is None else rate
+    if not 0 < rate <= slowest.rate:
+        raise InputError(
+            f"--rate must be from 1 to {slowest.rate}, the rate of {slowest.path}: "
+            "resampling goes only downwards"
+        )
+    window = _default_window(recordings, rate) if window is None else window
+    if window.bit_count() != 1 or not blob.MIN_WINDOW <= window <= blob.MAX_WINDOW:
+        raise InputError(
+            f"--window must be a power of two from {blob.MIN_WINDOW} to {blob.MAX_WINDOW}, "
+            f"not {window}"
+        )
+    top_bin = window // 2
+    statistics = blob.STATISTICS[shares:]
+    if any(recording.rate != rate for recording in recordings):
+        top_bin, statistics = int(_TRUSTED_PART_OF_RATE * window - 0.5), ()
+        log.warning(
+            "Using nothing above %g Hz, and so no RMS, crest factor or kurtosis: recorders and "
+            "resamplers differ there.",
+            _TRUSTED_PART_OF_RATE * rate,
+        )
+    runs = band_runs(window, 16 if axes == 1 else 8, top_bin)
+    return blob.Bands(rate, window, axes, runs, shares, statistics)
+
+
+def feature_extractor(bands: blob.Bands) -> Model:
+    """A model with this front end that scores nothing."""
+    table = blob.GridBlock(np.ones(1), np.zeros(1, int), np.zeros((1, 2)), [np.zeros((1, 1))])
+    contents = blob.Contents(
+        feature_count=len(bands.feature_names),
+        classes=[""],
+        regimes=[1],
+        score_scale=1,
+        priors=np.zeros(1),
+        limits=np.zeros(1),
+        blocks=[table],
+        picks=np.zeros(1),
+        bands=bands,
+    )
+    return Model(blob.encode(contents))
+
+
+def extract_features(recordings: Sequence[Recording], bands: blob.Bands) -> list[Array]:
+    """Per recording, the features of its usable windows."""
+    model = feature_extractor(bands)
+    stream = model.stream(features=True)
+    total = sum(window_count(recording, model) for recording in recordings)
+    found: dict[int, list[Array]] = {id(recording): [] for recording in recordings}
+    unusable: Counter[str] = Counter()
+    example = None
+    for windows in track(all_windows(recordings, model), "Reading recordings", total, len):
+        results = windows.classify(stream)
+        assert results.features is not None
+        usable = results.class_index >= 0
+        found[id(windows.recording)].append(results.features[usable])
+        if not usable.all():
+            unusable.update(str(result.reason) for result in results if result.label is None)
+            example = example or windows.recording.path
+    if unusable:
+        causes = ", ".join(f"{count} {why.replace('_', ' ')}" for why, count in unusable.items())
+        if unusable.total() == total:
+            raise InputError(f"no window is usable ({causes}), starting with {example}")
+        log.warning("Leaving out unusable windows (%s), the first in %s.", causes, example)
+    return [np.concatenate(parts) for parts in found.values()]
