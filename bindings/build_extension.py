@@ -5,7 +5,10 @@ from pathlib import Path
 
 from cffi import FFI
 
-HEADERS = [Path("runtime_c/include/edgebayes.h"), Path("bindings/native/host.h")]
+PUBLIC = Path("runtime_c/include/edgebayes")
+FIRST = [PUBLIC / "result.h", PUBLIC / "model.h", PUBLIC / "stream.h"]
+FIRST += [Path("bindings/native/host_rows.h")]
+HEADERS = list(dict.fromkeys([*FIRST, *sorted(Path("bindings/native").glob("host_*.h"))]))
 FOLDERS = [Path("runtime_c/src"), Path("bindings/native")]
 
 
@@ -20,10 +23,9 @@ for public_header in HEADERS:
     ffi.cdef(declarations(public_header))
 ffi.set_source(
     "edgebayes_runtime._native",
-    '#include "host.h"',
+    "".join(f'#include "{header.name}"\n' for header in HEADERS if header.parent != PUBLIC),
     sources=[str(source) for folder in FOLDERS for source in sorted(folder.glob("*.c"))],
-    depends=[str(header) for folder in FOLDERS for header in folder.rglob("*.h")]
-    + [str(HEADERS[0])],
+    depends=[str(header) for folder in (PUBLIC, *FOLDERS) for header in folder.rglob("*.h")],
     include_dirs=["runtime_c/include", *map(str, FOLDERS)],
     extra_compile_args=["-O3", "-g0", "-fvisibility=hidden", "-fno-trapping-math"],
 )

@@ -14,7 +14,7 @@ from ._c import Array, aligned_copy, check, error_text, ffi, lib, pointer, text
 from .errors import InputError, ModelError
 from .files import replacing
 from .results import REASONS, STATUSES, Result, Results, allocate
-from .stream import INT16_SCALE, Stream, as_signal
+from .stream import INT16_SCALE, Stream, classify_signal, classify_window
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _classify_one = lib.host_classify_one
@@ -81,14 +81,15 @@ class Model:
                     Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
                 )
         one = np.asarray(row)
-        if self.window and one.shape[:1] not in ((self.window,), self._row_shape):
-            raise InputError(f"classify takes one window of {self.window} samples, not {one.shape}")
+        if self._is_signal(one[None]):
+            return classify_window(self, one)
         return self.results(one[None])[0]
 
     def results(
         self,
         inputs: ArrayLike,
         *,
+        rpm: float | None = None,
         scores: bool = False,
         probabilities: bool = False,
         features: bool = False,
@@ -99,9 +100,9 @@ class Model:
         left out. Aligned float32 and float64 rows are read where they lie.
         """
         array = np.asarray(inputs)
-        if self.window and (array.shape[1:] != self._row_shape or self.axes == self.feature_count):
-            stream = self.stream(scores=scores, probabilities=probabilities, features=features)
-            return stream.push(self._whole_signal(array))
+        if self._is_signal(array):
+            wanted = {"scores": scores, "probabilities": probabilities, "features": features}
+            return classify_signal(self, array, rpm, **wanted)
         rows = self._rows(array)
         results, outputs = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
         is_double = rows.dtype == _FLOAT64
@@ -112,14 +113,14 @@ class Model:
         )
         return results
 
-    def predict(self, inputs: ArrayLike) -> Array:
+    def predict(self, inputs: ArrayLike, *, rpm: float | None = None) -> Array:
         """A label per input. Bad input is answered from the priors; results() tells it apart."""
-        indices = self.results(inputs).class_index
+        indices = self.results(inputs, rpm=rpm).class_index
         return np.append(self.classes, self.classes[self._likeliest_class]).take(indices)
 
-    def predict_proba(self, inputs: ArrayLike) -> Array:
+    def predict_proba(self, inputs: ArrayLike, *, rpm: float | None = None) -> Array:
         """A probability per input and class, in the order of `classes`."""
-        probabilities = self.results(inputs, probabilities=True).probabilities
+        probabilities = self.results(inputs, rpm=rpm, probabilities=True).probabilities
         assert probabilities is not None
         return probabilities
 
@@ -138,6 +139,10 @@ class Model:
     def _likeliest_class(self) -> int:
         return int(self.predict_proba(np.full((1, self.feature_count), np.nan)).argmax())
 
+    def _is_signal(self, array: Array) -> bool:
+        is_rows = array.shape[1:] == self._row_shape and self.axes != self.feature_count
+        return self.sample_rate != 0 and not is_rows
+
     def _rows(self, array: Array) -> Array:
         if array.shape[1:] != self._row_shape:
             raise InputError(
@@ -147,11 +152,3 @@ class Model:
             return np.require(array, _FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, "A")
         except (TypeError, ValueError) as error:
             raise InputError(f"features must be numbers: {error}") from None
-
-    def _whole_signal(self, array: Array) -> Array:
-        if array.shape[1:2] == (self.window,):
-            return array.reshape(-1, *array.shape[2:])
-        signal = as_signal(array, self.axes)
-        if len(signal) < self.window:
-            raise InputError(f"{len(signal)} samples are fewer than one window of {self.window}")
-        return signal

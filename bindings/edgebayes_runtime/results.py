@@ -67,6 +67,12 @@ class Results:
     def __getitem__(self, index: int) -> Result:
         return next(iter(Results(self.classes, self.answers[[index]])))
 
+    def first(self, count: int) -> "Results":
+        arrays = (getattr(self, field.name) for field in fields(self)[1:])
+        answers, *others = (None if array is None else array[:count] for array in arrays)
+        assert answers is not None
+        return Results(self.classes, answers, *others)
+
     def reject(self, index: int, reason: int) -> None:
         """Withdraws an answer whose input is known, from elsewhere, to be unusable."""
         self.answers[index] = (-1, 0.0, BAD_INPUT, reason, 0)

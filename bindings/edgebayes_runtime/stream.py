@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ._c import Array, check, ffi, lib, pointer
 from .errors import InputError
-from .results import Results, allocate
+from .results import Result, Results, allocate
 
 if TYPE_CHECKING:
     from .model import Model
@@ -29,12 +29,12 @@ def as_signal(samples: ArrayLike, axes: int) -> Array:
         raise InputError(
             f"the model takes samples of shape (instants, {axes}), not {np.shape(samples)}"
         )
-    return np.require(signal, np.int16 if signal.dtype == np.int16 else np.float32, "CA")
+    return np.require(signal, np.int16 if signal.dtype == np.int16 else np.float32, ["C", "A"])
 
 
 def signal_fault(samples: Array) -> int:
     """The runtime's reason code for (instants, axes) samples of any length; 0 if usable."""
-    floats = np.require(samples, np.float32, "CA")
+    floats = np.require(samples, np.float32, ["C", "A"])
     return check(lib.host_signal_fault(pointer(floats, "float"), *floats.shape))
 
 
@@ -65,7 +65,38 @@ class Stream:
             check(lib.host_classify_samples(self._c, pointer(signal), len(signal), scale, outputs))
         return results
 
+    def flush(self) -> Results:
+        """Ends the signal, and answers its unfinished last window if it has one."""
+        model = self._model
+        with self._lock:
+            results, outputs = allocate(model._c, model.classes, 1, *self._wanted)
+            return results.first(check(lib.host_flush(self._c, outputs)))
+
+    def set_speed(self, rpm: float | None) -> None:
+        """States the shaft's speed from the next sample on."""
+        with self._lock:
+            lib.eb_stream_set_speed(self._c, rpm or 0.0)
+
     def lost(self) -> None:
         """Says that samples were lost, so that no window spans the gap."""
         with self._lock:
             lib.eb_stream_lost(self._c)
+
+
+def classify_signal(model: "Model", samples: Array, rpm: float | None, **wanted: bool) -> Results:
+    """Answers each whole window of a signal, which may come cut into windows."""
+    is_cut = samples.shape[1:2] == (model.window,)
+    signal = as_signal(samples.reshape(-1, *samples.shape[2:]) if is_cut else samples, model.axes)
+    if len(signal) < model.window and not is_cut:
+        raise InputError(f"{len(signal)} samples are fewer than one window of {model.window}")
+    stream = model.stream(**wanted)
+    stream.set_speed(rpm)
+    return stream.push(signal)
+
+
+def classify_window(model: "Model", samples: Array) -> Result:
+    if samples.shape[:1] != (model.window,):
+        raise InputError(
+            f"classify takes one window of {model.window} samples, not {samples.shape}"
+        )
+    return classify_signal(model, samples, None)[0]

@@ -11,12 +11,13 @@ eb_error classifier_activate(classifier *self, size_t length) {
     const board_region store = board_store();
     self->ready = 0;
     self->memory_bytes = 0;
-    eb_error error = eb_model_open(&self->model, store.start, length < store.size ? length : store.size);
+    eb_error error =
+        eb_model_open(&self->model, store.start, length < store.size ? length : store.size);
     if (error != EB_SUCCESS) {
         return error;
     }
     const size_t input_bytes =
-        model->window != 0 ? eb_stream_bytes(model, 1) : sizeof(float) * model->feature_count;
+        model->sample_rate != 0 ? eb_stream_bytes(model, 1) : sizeof(float) * model->feature_count;
     const size_t probability_bytes = sizeof(float) * model->class_count;
     self->memory_bytes = (uint32_t)(probability_bytes + input_bytes + model->workspace_bytes);
     if (self->memory_bytes > memory.size) {
@@ -26,7 +27,7 @@ eb_error classifier_activate(classifier *self, size_t length) {
     self->row = self->probabilities + model->class_count;
     eb_workspace_init(&self->workspace, memory.start + probability_bytes + input_bytes,
                       model->workspace_bytes);
-    if (model->window != 0) {
+    if (model->sample_rate != 0) {
         error = eb_stream_init(&self->stream, model, self->row, input_bytes);
     }
     board_count_start();
@@ -56,10 +57,11 @@ size_t classifier_push(classifier *self, const void *samples, size_t instants, c
     return taken;
 }
 
-eb_error classifier_process(classifier *self) {
+eb_error classifier_process(classifier *self, int flushing) {
     board_stack_mark();
     board_count_start();
-    eb_error error = eb_stream_process(&self->stream, &self->workspace, &self->result);
+    eb_error error = flushing ? eb_stream_flush(&self->stream, &self->workspace, &self->result)
+                              : eb_stream_process(&self->stream, &self->workspace, &self->result);
     uint32_t ticks = board_count_stop();
     self->stack_bytes = board_stack_used();
     stop_counting(self, ticks);

@@ -25,6 +25,6 @@ eb_error classifier_classify_row(classifier *self);
 
 /* Pushes floats, or int16 samples if `scale` is given. Returns the instants taken. */
 size_t classifier_push(classifier *self, const void *samples, size_t instants, const float *scale);
-eb_error classifier_process(classifier *self);
+eb_error classifier_process(classifier *self, int flushing);
 
 #endif

@@ -5,7 +5,7 @@
 
 #define PROTOCOL_VERSION 1u
 
-enum { IDENTIFY = 1, UPLOAD, ACTIVATE, ROW, SAMPLES, SAMPLES_S16, LOST };
+enum { IDENTIFY = 1, UPLOAD, ACTIVATE, ROW, SAMPLES, SAMPLES_S16, LOST, SPEED, FLUSH };
 enum { DONE = 0x80, RESULT, FAULT };
 
 static classifier active;
@@ -29,7 +29,8 @@ static void send_result(const float *features) {
     frame_begin(RESULT, request.sequence);
     frame_add_word((uint32_t)result->class_index);
     frame_add(&result->probability, sizeof result->probability);
-    frame_add_word(result->status | (uint32_t)result->reason << 8 | (uint32_t)result->missing << 16);
+    frame_add_word(result->status | (uint32_t)result->reason << 8 |
+                   (uint32_t)result->missing << 16);
     frame_add_word(active.ticks);
     frame_add_word(active.stack_bytes);
     frame_add_word(eb_crc32(0, features, sizeof(float) * model->feature_count));
@@ -69,10 +70,11 @@ static eb_error upload(void) {
 }
 
 static void activate(void) {
-    begin_reply(classifier_activate(&active, request.payload_bytes == 4 ? request.payload.words[0] : 0));
+    begin_reply(
+        classifier_activate(&active, request.payload_bytes == 4 ? request.payload.words[0] : 0));
     frame_add_word(active.memory_bytes);
     frame_add_word(sizeof active.model + sizeof active.workspace + sizeof active.result +
-                   (active.model.window != 0 ? sizeof active.stream : 0));
+                   (active.model.sample_rate != 0 ? sizeof active.stream : 0));
 }
 
 static eb_error take_row(void) {
@@ -94,6 +96,14 @@ static eb_error take_row(void) {
     return error;
 }
 
+static eb_error send_window_results(int flushing) {
+    eb_error error = EB_SUCCESS;
+    while ((error = classifier_process(&active, flushing)) == EB_SUCCESS) {
+        send_result(eb_stream_features(&active.stream));
+    }
+    return error == EB_ERROR_NOT_READY ? EB_SUCCESS : error;
+}
+
 static eb_error take_samples(void) {
     const float *scale = request.kind == SAMPLES_S16 ? request.payload.floats : NULL;
     const size_t instant_bytes = (size_t)active.model.axes * (scale != NULL ? 2 : 4);
@@ -104,10 +114,8 @@ static eb_error take_samples(void) {
     while (at < request.payload_bytes) {
         size_t instants = (request.payload_bytes - at) / instant_bytes;
         at += instant_bytes * classifier_push(&active, request.payload.bytes + at, instants, scale);
-        eb_error error = classifier_process(&active);
-        if (error == EB_SUCCESS) {
-            send_result(eb_stream_features(&active.stream));
-        } else if (error != EB_ERROR_NOT_READY) {
+        eb_error error = send_window_results(0);
+        if (error != EB_SUCCESS) {
             return error;
         }
     }
@@ -118,15 +126,27 @@ static eb_error take_input(void) {
     if (!active.ready) {
         return EB_ERROR_NO_MODEL;
     }
-    if ((request.kind == ROW) != (active.model.window == 0)) {
+    if ((request.kind == ROW) != (active.model.sample_rate == 0)) {
         return EB_ERROR_NO_FRONT_END;
     }
-    if (request.kind == LOST) {
+    switch (request.kind) {
+    case ROW:
+        return take_row();
+    case LOST:
         eb_stream_lost(&active.stream);
         active.ticks = 0;
         return EB_SUCCESS;
+    case SPEED:
+        if (request.payload_bytes != sizeof(float)) {
+            return EB_ERROR_COUNT;
+        }
+        eb_stream_set_speed(&active.stream, request.payload.floats[0]);
+        return EB_SUCCESS;
+    case FLUSH:
+        return send_window_results(1);
+    default:
+        return take_samples();
     }
-    return request.kind == ROW ? take_row() : take_samples();
 }
 
 void report_fault(uint32_t cause, uint32_t address) {
@@ -152,6 +172,8 @@ int main(void) {
         case SAMPLES:
         case SAMPLES_S16:
         case LOST:
+        case SPEED:
+        case FLUSH:
             begin_reply(take_input());
             break;
         default:

@@ -3,7 +3,8 @@
 #include "fft.h"
 #include "waveform.h"
 
-#define FLOOR 1e-12f /* of the axis's variance, added to each band so that none is minus infinity */
+/* Of the axis's variance, added to each band so that none is minus infinity. */
+#define FLOOR 1e-12f
 #define HANN_POWER 0.375f
 
 /* Sums bands of bins as a tree of pairs, which is the same tree at any vector width. The last

@@ -4,6 +4,25 @@
 
 #include "format.h"
 
+#define EB_TAG_BAND EB_TAG('B', 'A', 'N', 'D')
+
+#define EB_BANDS_SHARES 1u
+#define EB_BANDS_RMS 2u
+#define EB_BANDS_CREST 4u
+#define EB_BANDS_KURTOSIS 8u
+#define EB_BANDS_STATISTICS 3
+
+/* Then the runs. */
+typedef struct {
+    uint32_t sample_rate, window;
+    uint16_t axes, flags;
+    uint32_t run_count;
+} eb_bands;
+
+typedef struct {
+    uint16_t skipped_bins, width, count;
+} eb_band_run;
+
 #define EB_FEATURE_MARGIN 4u /* floats past the last feature that may be overwritten */
 
 /* Writes the axis's features, or returns why it has none. Destroys the samples. */

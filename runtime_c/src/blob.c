@@ -55,18 +55,6 @@ static int open_picks(eb_model *model, eb_section section) {
     return sound;
 }
 
-static int open_bands(eb_model *model, eb_section section) {
-    const eb_bands *bands = (const eb_bands *)section.data;
-    if (model->bands != NULL || !eb_bands_are_sound(model, section)) {
-        return 0;
-    }
-    model->bands = bands;
-    model->sample_rate = bands->sample_rate;
-    model->window = bands->window;
-    model->axes = bands->axes;
-    return 1;
-}
-
 /* Every block starts with the number of inputs that it takes. */
 static int add_block(eb_model *model, uint32_t tag, eb_section section) {
     if (model->block_count == EB_MAX_BLOCKS || section.length < 16) {
@@ -96,19 +84,16 @@ static eb_error open_section(eb_model *model, uint32_t tag, eb_section section) 
     case EB_TAG_PICK:
         sound = open_picks(model, section);
         break;
-    case EB_TAG_BAND:
-        sound = open_bands(model, section);
-        break;
     case EB_TAG_GRID:
         sound = add_block(model, tag, section) && eb_grid_is_sound(model, section);
         break;
-#if !defined(EB_TABLES_ONLY)
+#if !defined(EB_WITHOUT_GAUS)
     case EB_TAG_GAUS:
         sound = add_block(model, tag, section) && eb_gaussian_is_sound(model, section);
         break;
 #endif
     default:
-        return tag & EB_TAG_OPTIONAL ? EB_SUCCESS : EB_ERROR_UNKNOWN_SECTION;
+        return tag & EB_TAG_OPTIONAL ? EB_SUCCESS : eb_open_front_end(model, tag, section);
     }
     return sound ? EB_SUCCESS : EB_ERROR_MALFORMED;
 }
@@ -172,8 +157,8 @@ static eb_error check_header(const eb_header *header, size_t size) {
         return EB_ERROR_TRUNCATED;
     }
     if (header->length < sizeof *header ||
-        header->checksum != eb_crc32(0, (const uint8_t *)header + covered_from,
-                                     header->length - covered_from)) {
+        header->checksum !=
+            eb_crc32(0, (const uint8_t *)header + covered_from, header->length - covered_from)) {
         return EB_ERROR_CHECKSUM;
     }
     return header->version == EB_FORMAT_VERSION ? EB_SUCCESS : EB_ERROR_VERSION;
@@ -193,7 +178,8 @@ EB_COLD eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
         error = plan_workspace(model);
     }
     if (error != EB_SUCCESS) {
-        model->feature_count = model->class_count = model->column_count = model->window = 0;
+        model->feature_count = model->class_count = model->column_count = 0;
+        model->sample_rate = model->window = 0;
         return error;
     }
     model->blob_bytes = header->length;

@@ -113,7 +113,8 @@ EB_INLINE void butterfly_each_column(float *row, size_t spacing, int adjacent, i
     }
 }
 
-EB_INLINE void transform_block(float *row, size_t spacing, int adjacent, int radix, const eb_vec *twiddles) {
+EB_INLINE void transform_block(float *row, size_t spacing, int adjacent, int radix,
+                               const eb_vec *twiddles) {
     const float *end = row + spacing;
     do {
         butterfly_each_column(row, spacing, adjacent, radix, twiddles);
@@ -122,7 +123,8 @@ EB_INLINE void transform_block(float *row, size_t spacing, int adjacent, int rad
 }
 
 /* Splits each of `blocks` blocks in four. Block f holds the frequencies that equal f mod blocks. */
-EB_INLINE void split_blocks(const eb_fft *fft, float *samples, uint32_t blocks, size_t spacing, int adjacent) {
+EB_INLINE void split_blocks(const eb_fft *fft, float *samples, uint32_t blocks, size_t spacing,
+                            int adjacent) {
     const float *from = fft->row_twiddles;
     const uint16_t *end = fft->row_of + blocks;
     for (const uint16_t *start = fft->row_of; start != end; start++) {
@@ -154,8 +156,8 @@ EB_OUTLINE void transform_columns(const eb_fft *fft, float *samples) {
 }
 
 /* Twice the spectra of the 8 real columns, at the frequencies that the two lists of rows hold. */
-EB_INLINE void separate_columns(float *samples, const uint16_t *rising,
-                                const uint16_t *falling, eb_complex z[8]) {
+EB_INLINE void separate_columns(float *samples, const uint16_t *rising, const uint16_t *falling,
+                                eb_complex z[8]) {
     const float *rows[EB_LANES], *mirrors[EB_LANES];
     eb_vec re[4], im[4], mirror_re[4], mirror_im[4];
     EB_UNROLL

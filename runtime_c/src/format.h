@@ -11,7 +11,6 @@
 #define EB_TAG_HEAD EB_TAG('H', 'E', 'A', 'D')
 #define EB_TAG_CLAS EB_TAG('C', 'L', 'A', 'S')
 #define EB_TAG_PICK EB_TAG('P', 'I', 'C', 'K')
-#define EB_TAG_BAND EB_TAG('B', 'A', 'N', 'D')
 #define EB_TAG_GRID EB_TAG('G', 'R', 'I', 'D')
 #define EB_TAG_GAUS EB_TAG('G', 'A', 'U', 'S')
 #define EB_TAG_OPTIONAL 0x20u /* a lower-case first letter */
@@ -61,22 +60,5 @@ typedef struct {
 typedef struct {
     uint32_t count, reserved[3];
 } eb_gaussian;
-
-#define EB_BANDS_SHARES 1u
-#define EB_BANDS_RMS 2u
-#define EB_BANDS_CREST 4u
-#define EB_BANDS_KURTOSIS 8u
-#define EB_BANDS_STATISTICS 3
-
-/* Then the runs. */
-typedef struct {
-    uint32_t sample_rate, window;
-    uint16_t axes, flags;
-    uint32_t run_count;
-} eb_bands;
-
-typedef struct {
-    uint16_t skipped_bins, width, count;
-} eb_band_run;
 
 #endif

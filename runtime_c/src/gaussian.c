@@ -1,4 +1,4 @@
-/* Gaussian likelihoods in float32. Define EB_TABLES_ONLY to leave them out. */
+/* Gaussian likelihoods in float32. */
 #include "score.h"
 #include "sections.h"
 #include "vector/vector.h"
@@ -42,7 +42,8 @@ EB_INLINE eb_vec sum_of_four(const eb_vec v[4]) {
     return eb_add(eb_add(v[0], v[1]), eb_add(v[2], v[3]));
 }
 
-/* Adds two quads of inputs, or one wide vector, from registers to every column; unless one is missing. */
+/* Adds two quads of inputs, or one wide vector, from registers to every column; unless one is
+ * missing. */
 EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const float *parameters,
                       int is_long) {
     eb_vec value[8];
@@ -67,8 +68,8 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
             add_quad(sum, value, &parameters);
             add_quad(sum, value + 4, &parameters);
         } else {
-            sum[0] =
-                add_square(sum[0], value[0], eb_load_aligned(parameters), eb_load_aligned(parameters + 4));
+            sum[0] = add_square(sum[0], value[0], eb_load_aligned(parameters),
+                                eb_load_aligned(parameters + 4));
         }
         eb_store_sum(&to, sum);
         parameters += skip;
@@ -78,7 +79,7 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
 
 /* Adds up to four inputs, of which any may be missing. Returns how many are. */
 EB_INLINE uint32_t add_with_care(gaussian_pass pass, const float *inputs, uint32_t count,
-                                  const float *parameters, const float *normalisers) {
+                                 const float *parameters, const float *normalisers) {
     uint32_t missing = 0;
     for (uint32_t lane = 0; lane < EB_SUM_LANES; lane++) {
         const int present = lane < count && eb_is_finite(eb_bits_of(inputs[lane]));

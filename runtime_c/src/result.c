@@ -7,7 +7,8 @@
 
 /* FULL_WEIGHT * 2^-f for the fraction f of a gap, which is counted in 1 / EB_ONE_BIT bits.
  * A cubic that is exact at both ends, and within 0.012% between. */
-#define WEIGHT_MANTISSA(f) (FULL_WEIGHT - ((45306u - ((15090u - (2552u * (f) >> 16)) * (f) >> 16)) * (f) >> 10))
+#define WEIGHT_MANTISSA(f)                                                                         \
+    (FULL_WEIGHT - ((45306u - ((15090u - (2552u * (f) >> 16)) * (f) >> 16)) * (f) >> 10))
 #define FRACTION(gap) ((gap) >> 8 & 0xffffu)
 
 /* The scores are padded to whole vectors with ones that weigh nothing. */

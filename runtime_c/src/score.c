@@ -40,7 +40,7 @@ eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float
         if (block->tag == EB_TAG_GRID) {
             eb_score_grid((const eb_grid *)block->section, &scoring);
         }
-#if !defined(EB_TABLES_ONLY)
+#if !defined(EB_WITHOUT_GAUS)
         else {
             scoring.scratch = (float *)(void *)(memory + model->scratch_at);
             eb_score_gaussian((const eb_gaussian *)block->section, model->column_count, &scoring);

@@ -9,9 +9,9 @@
 
 /* One row on its way through the blocks. */
 typedef struct {
-    const float *inputs;    /* of the current block */
-    uint32_t *rows;         /* per input of the current block, the offset of its table row */
-    const int32_t *so_far;  /* the priors for the first block, then `scores` */
+    const float *inputs;   /* of the current block */
+    uint32_t *rows;        /* per input of the current block, the offset of its table row */
+    const int32_t *so_far; /* the priors for the first block, then `scores` */
     int32_t *scores;
     float *scratch;
     uint32_t missing;

@@ -6,6 +6,8 @@
 
 int eb_grid_is_sound(const eb_model *model, eb_section section);
 int eb_gaussian_is_sound(const eb_model *model, eb_section section);
-int eb_bands_are_sound(const eb_model *model, eb_section section);
+
+/* Takes any other section that the model cannot run without. */
+eb_error eb_open_front_end(eb_model *model, uint32_t tag, eb_section section);
 
 #endif

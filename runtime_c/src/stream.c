@@ -24,13 +24,15 @@ size_t eb_stream_bytes(const eb_model *model, size_t windows) {
     return EB_ALIGNMENT + eb_fft_bytes(model->window) + sizeof(float) * floats;
 }
 
-EB_COLD eb_error eb_stream_init(eb_stream *stream, const eb_model *model, void *memory, size_t size) {
+EB_COLD eb_error eb_stream_init(eb_stream *stream, const eb_model *model, void *memory,
+                                size_t size) {
     stream->model = model;
     stream->checksum = model->checksum;
     stream->axes = model->axes;
     stream->slot_count = 0;
     stream->filled = stream->write_slot = stream->windows_pushed = 0;
     stream->read_slot = stream->windows_processed = 0;
+    stream->rpm = 0.0f;
     stream->features = NULL;
     if (model->window == 0) {
         return model->class_count == 0 ? EB_ERROR_NO_MODEL : EB_ERROR_NO_FRONT_END;
@@ -137,6 +139,8 @@ size_t eb_stream_push_s16(eb_stream *stream, const int16_t *samples, size_t inst
     return push_samples(stream, from, 1, instants);
 }
 
+void eb_stream_set_speed(eb_stream *stream, float rpm) { stream->rpm = rpm; }
+
 void eb_stream_lost(eb_stream *stream) { stream->filled = 0; }
 
 const float *eb_stream_features(const eb_stream *stream) { return stream->features; }
@@ -171,7 +175,7 @@ eb_error eb_stream_process(eb_stream *stream, eb_workspace *workspace, eb_result
     const size_t per_axis = model->feature_count / stream->axes;
     eb_reason fault = EB_REASON_NONE;
     for (size_t axis = 0; axis < stream->axes && fault == EB_REASON_NONE; axis++) {
-        fault = eb_band_features((const eb_bands *)model->bands, &stream->fft,
+        fault = eb_band_features((const eb_bands *)model->front_end, &stream->fft,
                                  samples + axis * model->window, stream->power,
                                  stream->features + axis * per_axis);
     }

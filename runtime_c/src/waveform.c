@@ -48,8 +48,8 @@ static uint32_t samples_in_runs_of(float level, const float *samples, uint32_t c
 
 /* A run of four reaches all four parts, which spares most windows the search. */
 static uint32_t clipped_at(const float extremes[4], const float *samples, uint32_t count) {
-    int in_all = extremes[0] == extremes[1] && extremes[0] == extremes[2] &&
-                 extremes[0] == extremes[3];
+    int in_all =
+        extremes[0] == extremes[1] && extremes[0] == extremes[2] && extremes[0] == extremes[3];
     return in_all ? samples_in_runs_of(extremes[0], samples, count) : 0;
 }
 

@@ -40,7 +40,8 @@ def other_load(data):
     rows = [
         row
         for row in read_manifest(data / "vibration/cwru")
-        if row["label"] != "normal" and not any(at in Path(row["file"]).name for at in ("at3", "at12"))
+        if row["label"] != "normal"
+        and not any(at in Path(row["file"]).name for at in ("at3", "at12"))
     ]
     loads = {load: [row for row in rows if row["load"] == load] for load in "123"}
     scores, sizes = [], []

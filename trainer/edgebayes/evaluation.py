@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
@@ -11,7 +12,7 @@ from edgebayes_runtime.results import BAD_INPUT, UNFAMILIAR
 
 from .data import DataPath
 from .data.table import plain_name
-from .prediction import ModelSource, as_model, open_inputs
+from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
 
 log = logging.getLogger("edgebayes")
@@ -80,15 +81,17 @@ def measure(results: Results, truths: list[str]) -> Evaluation:
     )
 
 
-def evaluate(model: ModelSource, data: DataPath, *, label: str | None = None) -> Evaluation:
+def evaluate(
+    model: ModelSource, data: DataPath, *, label: str | None = None, **options: Any
+) -> Evaluation:
     """Measures a model on labelled data. `label` defaults to the column that it was trained on."""
     model = as_model(model)
-    total, batches = open_inputs(model, data, label or model.contents.notes.get("label"))
-    stream = model.stream()
-    parts, truths = [], []
-    for windows in track(batches, "Evaluating", total, len):
-        if windows.recording.label is None:
-            raise InputError(f"{windows.recording.path} has no class to compare with")
-        parts.append(windows.classify(stream))
-        truths += [windows.recording.label] * len(windows)
+    inputs = open_inputs(model, data, label or model.contents.notes.get("label"), **options)
+    parts: list[Results] = []
+    truths: list[str] = []
+    for part in track(inputs.answers(), "Evaluating", len(inputs), len):
+        if None in part.truths:
+            raise InputError(f"{part.source} has no class to compare with")
+        parts.append(part.results)
+        truths += map(str, part.truths)
     return measure(Results.joined(parts), truths)

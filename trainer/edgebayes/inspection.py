@@ -5,7 +5,7 @@ from typing import Any
 
 from edgebayes_runtime import blob
 
-from .prediction import ModelSource, as_model
+from .inputs import ModelSource, as_model
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Inspection:
     classes: list[Any]
     regimes: list[int]
     features: list[str]  # those that the model scores
-    front_end: blob.Bands | None
+    front_end: str | None
     training: dict[str, Any]
 
 
@@ -24,7 +24,7 @@ def inspect(model: ModelSource) -> Inspection:
     """What a blob holds, and the memory that it needs."""
     model = as_model(model)
     contents = model.contents
-    names = contents.bands.feature_names if contents.bands else []
+    names = contents.front_end.feature_names if contents.front_end else []
     return Inspection(
         size_bytes=len(model.blob),
         sections=[(tag.decode("latin-1"), len(data)) for tag, data in blob.sections(model.blob)],
@@ -32,6 +32,6 @@ def inspect(model: ModelSource) -> Inspection:
         classes=list(contents.classes),
         regimes=list(contents.regimes),
         features=names if contents.picks is None else [names[i] for i in contents.picks],
-        front_end=contents.bands,
+        front_end=contents.front_end.summary if contents.front_end else None,
         training=contents.notes,
     )

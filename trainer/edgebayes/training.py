@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from edgebayes_runtime import InputError
 
@@ -24,16 +25,14 @@ def train(
     *,
     label: str | None = None,
     budget: int = DEFAULT_BUDGET,
-    window: int | None = None,
-    rate: int | None = None,
-    shares: bool = False,
+    **options: Any,
 ) -> RecordingTraining:
     """Trains a model of at most `budget` bytes, and saves it as `output` if that is given."""
     usable_bytes(budget)
     recordings = open_recordings(data, label)
     if output is not None:
         _check_output(Path(output), [Path(data), *(recording.path for recording in recordings)])
-    training = train_on_recordings(recordings, budget, window, rate, shares, label)
+    training = train_on_recordings(recordings, budget, label, **options)
     if output is not None:
         training.model.save(output)
     return training

@@ -1,34 +1,16 @@
 """The `validate` command."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from edgebayes_runtime import InputError
-from edgebayes_runtime.device.comparison import Batch, Validation, compare_under_emulation
+from edgebayes_runtime.device.comparison import Validation, compare_under_emulation
 from edgebayes_runtime.device.firmware import build_firmware
 from edgebayes_runtime.device.targets import find_target
 
 from .data import DataPath
-from .prediction import ModelSource, as_model, open_inputs
+from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
-from .vibration.windows import Windows
-
-_INPUTS_PER_STEP = 32
-
-
-def _spread(batches: Iterator[Windows], total: int, count: int) -> Iterator[Batch]:
-    """`count` inputs, evenly spread over all of them."""
-    seen = 0
-    for windows in batches:
-        positions = np.arange(seen, seen + len(windows))
-        chosen = np.flatnonzero((positions * count) % total < count)
-        seen += len(windows)
-        for at in range(0, len(chosen), _INPUTS_PER_STEP):
-            step = chosen[at : at + _INPUTS_PER_STEP]
-            places = [f"{windows.recording.path}, window {windows.first + i}" for i in step]
-            yield Batch(windows.samples[step], places)
 
 
 def validate(
@@ -38,14 +20,15 @@ def validate(
     *,
     limit: int | None = None,
     clock_mhz: float | None = None,
+    **options: Any,
 ) -> Validation:
     """Runs the model on the raw data under QEMU, and compares every bit with the host's."""
     board = find_target(target)
     if (limit is not None and limit < 1) or (clock_mhz is not None and not clock_mhz > 0):
         raise InputError("--limit and --clock must be above 0")
     model = as_model(model)
-    total, batches = open_inputs(model, data)
-    count = min(limit or total, total)
-    steps = track(_spread(batches, total, count), "Comparing", count, lambda step: len(step.places))
-    validation = compare_under_emulation(model, steps, build_firmware(board))
+    inputs = open_inputs(model, data, **options)
+    size = min(limit or len(inputs), len(inputs)) * (model.window or 1)
+    batches = track(inputs.device_batches(limit), "Comparing", size, lambda one: len(one.inputs))
+    validation = compare_under_emulation(model, batches, build_firmware(board))
     return replace(validation, clock_mhz=clock_mhz or board.clock_mhz)

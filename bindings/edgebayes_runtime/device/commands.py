@@ -27,6 +27,8 @@ class Kind(IntEnum):
     SAMPLES = 5
     SAMPLES_S16 = 6
     LOST = 7
+    SPEED = 8
+    FLUSH = 9
     DONE = 0x80
     RESULT = 0x81
     FAULT = 0x82
@@ -82,7 +84,7 @@ class Device:
         code, reply = self._exchange(Kind.ACTIVATE, struct.pack("<I", len(model.blob)))
         needed, overhead = struct.unpack("<2I", reply)
         if code == lib.EB_ERROR_MEMORY:
-            remedy = "a shorter --window or fewer axes" if model.window else "fewer features"
+            remedy = "a shorter --window or fewer axes" if model.sample_rate else "fewer features"
             raise ModelError(
                 f"the model needs {needed:,} bytes of RAM and {board.board} has "
                 f"{board.memory_bytes:,} free; train with {remedy}, or choose a larger target"
@@ -109,6 +111,13 @@ class Device:
             else:
                 self._request(Kind.SAMPLES, piece)
         return self._take_results()
+
+    def flush(self) -> Array:
+        self._request(Kind.FLUSH)
+        return self._take_results()
+
+    def set_speed(self, rpm: float | None) -> None:
+        self._request(Kind.SPEED, struct.pack("<f", rpm or 0.0))
 
     def lost(self) -> None:
         self._request(Kind.LOST)

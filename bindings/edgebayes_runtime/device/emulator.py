@@ -4,10 +4,10 @@ import os
 import select
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from ..errors import DeviceError
 from .targets import Target, find_tool
@@ -60,15 +60,23 @@ def emulate(target: Target, image: Path, trace: Path | None = None) -> Iterator[
             process.kill()
 
 
-def traced_spans(trace: Path) -> Iterator[Sequence[bytes]]:
-    """The trace lines, one per instruction, of each span that the guest timed."""
+class Span(NamedTuple):
+    lines: list[bytes]  # one per instruction
+    answers_before: int
+
+
+def traced_spans(trace: Path) -> Iterator[Span]:
+    """The parts of a trace that the guest timed."""
     span: list[bytes] | None = None
+    answers, answering = 0, False
     with trace.open("rb") as lines:
         for line in lines:
             if line.endswith(b" board_count_start\n"):
-                span = []
-            elif span is not None and line.endswith(b" board_count_stop\n"):
-                yield span
+                answers, answering, span = answers + answering, False, []
+            elif span is None:
+                answering = answering or line.endswith(b" eb_probabilities\n")
+            elif line.endswith(b" board_count_stop\n"):
+                yield Span(span, answers)
                 span = None
-            elif span is not None:
+            else:
                 span.append(line)

@@ -11,7 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..blob import omissions
 from ..errors import EdgebayesError
+from ..files import replacing
+from ..model import Model
 from .targets import Target, find_tool
 
 log = logging.getLogger("edgebayes")
@@ -27,6 +30,7 @@ STREAM_CALLS = (
     "eb_stream_init",
     "eb_stream_push",
     "eb_stream_push_s16",
+    "eb_stream_set_speed",
     "eb_stream_process",
 )
 
@@ -54,7 +58,7 @@ def compile_objects(
 
 def link(target: Target, inputs: Sequence[str | Path], image: Path, root: Path = SOURCES) -> None:
     boards = root / "firmware_examples/boards"
-    script = ["-L", boards / "common", "-T", boards / target.board / "memory.ld"]
+    script = [f"-L{boards / 'common'}", f"-T{boards / target.board / 'memory.ld'}"]
     flags = [*target.flags.split(), "-Wl,--gc-sections,--build-id=none"]
     run_tool(target, "gcc", *flags, *script * target.bare_metal, *inputs, "-lgcc", "-o", image)
 
@@ -83,16 +87,6 @@ class Firmware:
     def image(self) -> Path:
         return self.folder / "firmware.elf"
 
-    def runtime_bytes(self, calls: Sequence[str]) -> int:
-        """The flash that these calls take, linked with no libc or libm."""
-        with tempfile.TemporaryDirectory() as scratch:
-            image = Path(scratch, "runtime.elf")
-            roots = [f"-Wl,--require-defined={call}" for call in calls]
-            objects = sorted(self.folder.glob("runtime/*.o"))
-            link(self.target, ["-nostdlib", f"-Wl,-e,{calls[0]}", *roots, *objects], image)
-            code, data = run_tool(self.target, "size", image).splitlines()[1].split()[:2]
-        return int(code) + int(data)
-
 
 def _cache_folder(target: Target, root: Path, flags: Sequence[str]) -> Path:
     version = run_tool(target, "gcc", "--version")
@@ -112,12 +106,40 @@ def build_firmware(target: Target, root: Path = SOURCES, flags: Sequence[str] = 
     firmware.folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=firmware.folder.parent) as scratch:
         draft = Firmware(target, Path(scratch, "build"))
-        (draft.folder / "runtime").mkdir(parents=True)
+        draft.folder.mkdir()
         options = [*include_flags(root), *flags]
-        application = [*sorted(root.glob("firmware_examples/app/*.c")), *board_sources(target, root)]
-        objects = compile_objects(target, runtime_sources(root), draft.folder / "runtime", options)
-        objects += compile_objects(target, application, draft.folder, options)
+        application = [
+            *sorted(root.glob("firmware_examples/app/*.c")),
+            *board_sources(target, root),
+        ]
+        sources = [*runtime_sources(root), *application]
+        objects = compile_objects(target, sources, Path(scratch), options)
         link(target, objects, draft.image, root)
         with suppress(OSError):  # another process has just built the same
             draft.folder.rename(firmware.folder)
     return firmware
+
+
+def linked_runtime(target: Target, calls: Sequence[str], macros: Sequence[str] = ()) -> Path:
+    """An image of these calls alone, linked with no libc or libm."""
+    flags = [f"-D{macro}" for macro in macros]
+    image = _cache_folder(target, SOURCES, [*flags, *calls]).with_suffix(".elf")
+    if not image.exists():
+        image.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as scratch, replacing(image) as draft:
+            options = [*include_flags(), *flags]
+            objects = compile_objects(target, runtime_sources(), Path(scratch), options)
+            roots = [f"-Wl,--require-defined={call}" for call in calls]
+            link(target, ["-nostdlib", f"-Wl,-e,{calls[0]}", *roots, *objects], draft)
+    return image
+
+
+def flash_bytes(target: Target, image: Path) -> int:
+    code, data = run_tool(target, "size", image).splitlines()[1].split()[:2]
+    return int(code) + int(data)
+
+
+def runtime_bytes(target: Target, model: Model) -> int:
+    """The flash that the runtime takes when it is built for this kind of model alone."""
+    calls = SCORING_CALLS + STREAM_CALLS * bool(model.sample_rate)
+    return flash_bytes(target, linked_runtime(target, calls, omissions(model.blob)))

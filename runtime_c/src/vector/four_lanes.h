@@ -34,7 +34,9 @@ EB_INLINE eb_uvec eb_as_bits(eb_vec v) { return (eb_uvec)v; }
 EB_INLINE eb_vec eb_as_floats(eb_uvec v) { return (eb_vec)v; }
 EB_INLINE eb_vec eb_from_signed(eb_uvec v) { return __builtin_convertvector((eb_ivec)v, eb_vec); }
 EB_INLINE eb_uvec eb_truncate(eb_vec v) { return (eb_uvec) __builtin_convertvector(v, eb_ivec); }
-EB_INLINE eb_uvec eb_load_words(const void *aligned) { return (eb_uvec)(*(const eb_ivec *)aligned); }
+EB_INLINE eb_uvec eb_load_words(const void *aligned) {
+    return (eb_uvec)(*(const eb_ivec *)aligned);
+}
 
 EB_INLINE eb_vec eb_load_aligned(const float *from) {
     return *(const eb_vec_in_memory *)(const void *)from;

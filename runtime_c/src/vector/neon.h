@@ -51,14 +51,15 @@ EB_INLINE void eb_store(float *to, eb_vec v) {
     __asm__("st1 {%1.4s}, %0" : "=Q"(*(eb_four_words *)(void *)to) : "w"(v));
 }
 
-
-
 /* With named registers, since GCC copies the intrinsics' tuples and does not post-increment. */
-#define EB_LD1(r0, r1, r2, r3) \
-    { \
-        register eb_vec a __asm__(#r0), b __asm__(#r1), c __asm__(#r2), d __asm__(#r3); \
-        __asm__("ld1 {" #r0 ".4s-" #r3 ".4s}, [%4], #64" : "=w"(a), "=w"(b), "=w"(c), "=w"(d), "+r"(*from) : : "memory"); \
-        v[0] = a, v[1] = b, v[2] = c, v[3] = d; \
+#define EB_LD1(r0, r1, r2, r3)                                                                     \
+    {                                                                                              \
+        register eb_vec a __asm__(#r0), b __asm__(#r1), c __asm__(#r2), d __asm__(#r3);            \
+        __asm__("ld1 {" #r0 ".4s-" #r3 ".4s}, [%4], #64"                                           \
+                : "=w"(a), "=w"(b), "=w"(c), "=w"(d), "+r"(*from)                                  \
+                :                                                                                  \
+                : "memory");                                                                       \
+        v[0] = a, v[1] = b, v[2] = c, v[3] = d;                                                    \
     }
 
 EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
@@ -76,7 +77,10 @@ EB_INLINE void eb_load_quad(const float **from, eb_vec v[4], int bank) {
 EB_INLINE void eb_store_quad(float **to, const eb_vec v[4]) {
     register eb_vec a __asm__("v16") = v[0], b __asm__("v17") = v[1];
     register eb_vec c __asm__("v18") = v[2], d __asm__("v19") = v[3];
-    __asm__ volatile("st1 {v16.4s-v19.4s}, [%0], #64" : "+r"(*to) : "w"(a), "w"(b), "w"(c), "w"(d) : "memory");
+    __asm__ volatile("st1 {v16.4s-v19.4s}, [%0], #64"
+                     : "+r"(*to)
+                     : "w"(a), "w"(b), "w"(c), "w"(d)
+                     : "memory");
 }
 
 EB_INLINE void eb_load_transposed(const float *const rows[4], int at, eb_vec v[4]) {

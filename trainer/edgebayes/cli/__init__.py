@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 
-from .commands import app
+from . import device_commands, model_commands, recording_commands  # noqa: F401 (they register)
+from .app import app
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgebayes_runtime import Array, Model, blob
+from edgebayes_runtime.blob.front_ends import Bands
 
 from ..fitting import heavy_tails
 from ..fitting.budget import too_small, usable_bytes
@@ -113,12 +114,12 @@ def _build(
 
 
 def fit_band_model(
-    features: Array, classes: Array, labels: Sequence[str], bands: blob.Bands, budget: int
+    features: Array, classes: Array, labels: Sequence[str], bands: Bands, budget: int
 ) -> BandModel:
     """`classes` indexes `labels`, and holds each of them."""
     empty = np.zeros(0)
     scale = blob.scale_for(heavy_tails.MAX_COST_NATS / 255)
-    frame = blob.Contents(features.shape[1], labels, [], scale, empty, empty, [], bands=bands)
+    frame = blob.Contents(features.shape[1], labels, [], scale, empty, empty, [], front_end=bands)
     splits = find_splits(features, classes, blob.MAX_COLUMNS - len(labels))
     for plan in _plans(len(splits), features.shape[1]):
         size = len(blob.encode(_build(features, classes, splits, plan, frame, False)[0]))

@@ -9,6 +9,7 @@ from statistics import median_high
 import numpy as np
 
 from edgebayes_runtime import Array, InputError, Model, blob
+from edgebayes_runtime.blob.front_ends import MAX_AXES, MAX_WINDOW, MIN_WINDOW, STATISTICS, Bands
 
 from ..data import Recording
 from ..progress import track
@@ -25,7 +26,7 @@ _SECONDS_PER_WINDOW = 0.125
 def _default_window(recordings: Sequence[Recording], rate: int) -> int:
     wanted = min(max(2 ** math.ceil(math.log2(rate * _SECONDS_PER_WINDOW)), 256), 8192)
     typical = median_high(recording.instants * rate // recording.rate for recording in recordings)
-    return max(min(wanted, 1 << max(typical.bit_length() - 1, 0)), blob.MIN_WINDOW)
+    return max(min(wanted, 1 << max(typical.bit_length() - 1, 0)), MIN_WINDOW)
 
 
 def band_runs(window: int, per_octave: int, top_bin: int) -> tuple[tuple[int, int, int], ...]:
@@ -40,12 +41,12 @@ def band_runs(window: int, per_octave: int, top_bin: int) -> tuple[tuple[int, in
 
 def choose_bands(
     recordings: Sequence[Recording], rate: int | None, window: int | None, shares: bool
-) -> blob.Bands:
+) -> Bands:
     ((axes, _),) = Counter(recording.axes for recording in recordings).most_common(1)
     slowest = min(recordings, key=lambda recording: recording.rate)
-    if axes > blob.MAX_AXES:
+    if axes > MAX_AXES:
         wide = next(recording for recording in recordings if recording.axes == axes)
-        raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {blob.MAX_AXES}")
+        raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {MAX_AXES}")
     rate = slowest.rate if rate is None else rate
     if not 0 < rate <= slowest.rate:
         raise InputError(
@@ -53,13 +54,12 @@ def choose_bands(
             "resampling goes only downwards"
         )
     window = _default_window(recordings, rate) if window is None else window
-    if window.bit_count() != 1 or not blob.MIN_WINDOW <= window <= blob.MAX_WINDOW:
+    if window.bit_count() != 1 or not MIN_WINDOW <= window <= MAX_WINDOW:
         raise InputError(
-            f"--window must be a power of two from {blob.MIN_WINDOW} to {blob.MAX_WINDOW}, "
-            f"not {window}"
+            f"--window must be a power of two from {MIN_WINDOW} to {MAX_WINDOW}, not {window}"
         )
     top_bin = window // 2
-    statistics = blob.STATISTICS[shares:]
+    statistics = STATISTICS[shares:]
     if any(recording.rate != rate for recording in recordings):
         top_bin, statistics = int(_TRUSTED_PART_OF_RATE * window - 0.5), ()
         log.warning(
@@ -68,10 +68,10 @@ def choose_bands(
             _TRUSTED_PART_OF_RATE * rate,
         )
     runs = band_runs(window, 16 if axes == 1 else 8, top_bin)
-    return blob.Bands(rate, window, axes, runs, shares, statistics)
+    return Bands(rate, window, axes, runs, shares, statistics)
 
 
-def feature_extractor(bands: blob.Bands) -> Model:
+def feature_extractor(bands: Bands) -> Model:
     """A model with this front end that scores nothing."""
     table = blob.GridBlock(np.ones(1), np.zeros(1, int), np.zeros((1, 2)), [np.zeros((1, 1))])
     contents = blob.Contents(
@@ -83,12 +83,12 @@ def feature_extractor(bands: blob.Bands) -> Model:
         limits=np.zeros(1),
         blocks=[table],
         picks=np.zeros(1),
-        bands=bands,
+        front_end=bands,
     )
     return Model(blob.encode(contents))
 
 
-def extract_features(recordings: Sequence[Recording], bands: blob.Bands) -> list[Array]:
+def extract_features(recordings: Sequence[Recording], bands: Bands) -> list[Array]:
     """Per recording, the features of its usable windows."""
     model = feature_extractor(bands)
     stream = model.stream(features=True)

@@ -107,10 +107,11 @@ def _labels_of(recordings: Sequence[Recording]) -> list[str]:
 def train_on_recordings(
     recordings: Sequence[Recording],
     budget: int,
-    window: int | None,
-    rate: int | None,
-    shares: bool,
     label_column: str | None,
+    *,
+    window: int | None = None,
+    rate: int | None = None,
+    shares: bool = False,
 ) -> RecordingTraining:
     labels = _labels_of(recordings)
     bands = choose_bands(recordings, rate, window, shares)

@@ -59,7 +59,9 @@ def check_fit(recordings: Sequence[Recording], model: Model) -> None:
                 f"one window of {model.window} samples ({model.window / model.sample_rate:.3g} s); "
                 "record for longer, or train with a shorter --window"
             )
-    if faster := [recording.rate for recording in recordings if recording.rate != model.sample_rate]:
+    if faster := [
+        recording.rate for recording in recordings if recording.rate != model.sample_rate
+    ]:
         log.warning(
             "Resampling %d of %d recordings from %s Hz to %d Hz.",
             len(faster),

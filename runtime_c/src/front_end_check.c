@@ -1,10 +1,11 @@
-/* Apart from bands.c, so that opening a model does not link the front end in. */
+/* Opens a front end's section. Apart from the front ends, so that opening links none in. */
 #include "bands.h"
 #include "sections.h"
 
 EB_INLINE int is_power_of_two(uint32_t n) { return n != 0 && (n & (n - 1)) == 0; }
 
-EB_COLD int eb_bands_are_sound(const eb_model *model, eb_section section) {
+#if !defined(EB_WITHOUT_BAND)
+static int bands_are_sound(const eb_model *model, eb_section section) {
     const eb_bands *bands = (const eb_bands *)section.data;
     if (section.length < sizeof *bands || bands->run_count - 1 >= EB_MAX_FEATURES ||
         section.length != sizeof *bands + bands->run_count * sizeof(eb_band_run) ||
@@ -26,4 +27,25 @@ EB_COLD int eb_bands_are_sound(const eb_model *model, eb_section section) {
         per_axis += (bands->flags & EB_BANDS_RMS << i) != 0;
     }
     return per_axis * bands->axes == model->feature_count;
+}
+#endif
+
+EB_COLD eb_error eb_open_front_end(eb_model *model, uint32_t tag, eb_section section) {
+    const int is_first = model->front_end == NULL;
+    model->front_end = section.data;
+    model->front_end_tag = tag;
+#if !defined(EB_WITHOUT_BAND)
+    if (tag == EB_TAG_BAND) {
+        const eb_bands *bands = (const eb_bands *)section.data;
+        if (!is_first || !bands_are_sound(model, section)) {
+            return EB_ERROR_MALFORMED;
+        }
+        model->sample_rate = bands->sample_rate;
+        model->window = bands->window;
+        model->axes = bands->axes;
+        return EB_SUCCESS;
+    }
+#endif
+    (void)is_first;
+    return EB_ERROR_UNKNOWN_SECTION;
 }

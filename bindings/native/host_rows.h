@@ -1,6 +1,6 @@
-/* Loops that only the host needs, so that Python makes one call per batch. */
-#ifndef EB_HOST_H
-#define EB_HOST_H
+/* Loops over rows that only the host needs, so that Python makes one call per batch. */
+#ifndef EB_HOST_ROWS_H
+#define EB_HOST_ROWS_H
 
 #include "edgebayes.h"
 
@@ -27,14 +27,6 @@ int host_classify_rows(const eb_model *model, const char *rows, size_t count, pt
 /* One contiguous row, with the answer packed into an integer, which is the cheapest thing for cffi
  * to return: the probability's bits << 32 | (class_index + 1) << 16 | status << 8 | reason. */
 uint64_t host_classify_one(const eb_model *model, const char *row, int is_double);
-
-/* Pushes float samples, or int16 ones if scale is not 0, and answers each window that they
- * complete. Returns the number of windows, or an eb_error. */
-ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t instants,
-                                float scale, host_outputs outputs);
-
-/* The eb_reason why these interleaved samples are unusable, or an eb_error. */
-int host_signal_fault(const float *samples, uint32_t instants, uint32_t axes);
 
 const char *host_vector_name(void);
 

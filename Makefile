@@ -1,0 +1,77 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet
+EDGEBAYES := $(BIN)/edgebayes
+
+BUILD_PACKAGES := gcc libc6-dev python3-dev python3-venv
+DEVICE_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-none-eabi qemu-system-arm qemu-user
+CHECK_PACKAGES := clang clang-format clang-tidy cmake g++ git libclang-rt-dev libnewlib-arm-none-eabi
+
+C_FILES := $(shell find runtime_c bindings firmware_examples tests -name '*.[ch]')
+EXTENSION_SOURCES := $(filter runtime_c/% bindings/%,$(C_FILES)) bindings/build_extension.py
+
+.PHONY: demo install test test-long lint format bench accuracy clean
+
+# Trains on simulated recordings, or on your own with DATA=folder, and proves the model on an A53.
+demo: install
+	@mkdir -p build/demo
+ifdef DATA
+	$(EDGEBAYES) train "$(DATA)" -o build/demo/model.ebb
+	@echo "These are the training recordings again: trust the held-out figure above."
+	$(EDGEBAYES) evaluate build/demo/model.ebb "$(DATA)"
+	$(EDGEBAYES) validate build/demo/model.ebb "$(DATA)" --target cortex-a53
+else
+	$(EDGEBAYES) simulate -o build/demo/training
+	$(EDGEBAYES) simulate -o build/demo/unseen --seed 1
+	$(EDGEBAYES) train build/demo/training -o build/demo/model.ebb
+	$(EDGEBAYES) evaluate build/demo/model.ebb build/demo/unseen
+	$(EDGEBAYES) validate build/demo/model.ebb build/demo/unseen --target cortex-a53
+endif
+
+install: .venv/built
+	@tools/apt-install $(DEVICE_PACKAGES)
+
+.venv/ready: pyproject.toml
+	@tools/apt-install $(BUILD_PACKAGES)
+	@echo "Installing edgebayes and its Python dependencies into .venv"
+	@$(PYTHON) -m venv .venv
+	@$(PIP_INSTALL) --editable '.[dev]'
+	@touch $@
+
+.venv/built: .venv/ready setup.py $(EXTENSION_SOURCES)
+	@$(PIP_INSTALL) --no-deps --no-build-isolation --editable .
+	@touch $@
+
+test: lint
+	$(BIN)/pytest -n auto --dist loadfile
+
+test-long: install
+	@tools/apt-install $(CHECK_PACKAGES)
+	$(BIN)/pytest -n auto -m long
+
+lint: install
+	@tools/apt-install $(CHECK_PACKAGES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/python tools/tidy.py
+
+format: install
+	$(BIN)/ruff check --quiet --fix-only .
+	$(BIN)/ruff format --quiet .
+	@clang-format -i $(C_FILES)
+
+bench: install
+	@tools/apt-install libnewlib-arm-none-eabi llvm
+	@echo "Installing the peers into .venv and build/peers"
+	@$(PIP_INSTALL) --no-build-isolation --editable '.[bench]'
+	$(BIN)/python tests/benchmarks/device_speed.py
+	$(BIN)/python tests/benchmarks/host_speed.py
+
+# DATA=folder holds the public data sets that docs/figures.md names.
+accuracy: install
+	$(BIN)/python tests/benchmarks/accuracy.py "$(DATA)"
+
+clean:
+	rm -rf build dist .venv *.egg-info bindings/edgebayes_runtime/*.so

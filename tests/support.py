@@ -1,0 +1,73 @@
+"""Random models and a way to run the command line, for any test."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from edgebayes_runtime import Model, blob
+
+ROOT = Path(__file__).parents[1]
+
+
+def cli(*arguments, **options):
+    command = [sys.executable, "-m", "edgebayes", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def assert_refused(done, *words):
+    """Exit status 2, and a last line that holds these words."""
+    assert done.returncode == 2, done.stderr
+    assert "Traceback" not in done.stderr
+    last = done.stderr.splitlines()[-1]
+    assert all(str(word) in last for word in words), last
+
+
+def random_grid(random, count, columns, cost_bits=8, drops=False, step=None, origin=None):
+    sizes = random.integers(1, 20, count) if step is None else np.full(count, 16)
+    steps = 2.0 ** random.integers(-3, 2, count) if step is None else np.full(count, step)
+    origins = random.integers(-12, 2, count) if origin is None else np.full(count, origin)
+    tables = [random.integers(0, 2**cost_bits, (size, columns)) for size in sizes]
+    familiar = np.tile([-200.0, 200.0], (count, 1))
+    return blob.GridBlock(steps, origins, familiar, tables, cost_bits, drops)
+
+
+def random_gaussian(random, count, columns):
+    shape = (columns, count)
+    return blob.GaussianBlock(
+        random.normal(size=shape), random.uniform(2, 20, shape), random.uniform(0, 300, shape)
+    )
+
+
+def model_of(blocks, regimes, nats_per_unit=1 / 200, **fields):
+    columns = sum(regimes)
+    defaults = {
+        "feature_count": sum(map(len, blocks)),
+        "classes": [f"class {index}" for index in range(len(regimes))],
+        "regimes": regimes,
+        "score_scale": blob.scale_for(nats_per_unit),
+        "priors": -7 * np.arange(columns),
+        "limits": np.full(columns, blob.NO_LIMIT),
+        "blocks": blocks,
+    }
+    return Model(blob.encode(blob.Contents(**defaults | fields)))
+
+
+def band_model(bands, classes=3):
+    """Random tables behind this front end."""
+    grid = random_grid(
+        np.random.default_rng(0), len(bands.feature_names), classes, 8, False, 8, -12
+    )
+    return model_of([grid], [1] * classes, front_end=bands)
+
+
+def awkward_rows(random, count, width):
+    """Mostly ordinary values; the rest are ties between bins, extremes and missing ones."""
+    rows = random.normal(0, 2, (count, width)).astype(np.float32)
+    odd = [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-42, -1e-42, 3e38, -3e38, 1e9, -300.0]
+    odd += list(np.arange(-20, 20) / 16)
+    share = random.choice([0, 0.02, 0.5], (count, 1))
+    rows = np.where(random.random(rows.shape) < share, random.choice(odd, rows.shape), rows)
+    rows[-1] = np.nan
+    return rows.astype(np.float32)

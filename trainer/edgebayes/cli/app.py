@@ -1,0 +1,71 @@
+"""The program, and what its commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Naive Bayes for small ARM devices: train here, and prove that the device agrees.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .ebb file.")]
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA", help="A WAV recording, a folder with a sub-folder per class, or a manifest."
+    ),
+]
+Label = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column of classes, by name or number from 1.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("edgebayes", version("edgebayes"))
+        raise typer.Exit
+
+
+@app.callback()
+def global_options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+Command = Callable[..., None]
+
+
+def with_options(*groups: Command) -> Callable[[Command], Command]:
+    """Gives a command the parameters of these functions too. Those that the user sets arrive in
+    its **options, ready to be passed to the package."""
+    extra = [one for group in groups for one in inspect.signature(group).parameters.values()]
+    defaults = {parameter.name: parameter.default for parameter in extra}
+
+    def extend(command: Command) -> Command:
+        @functools.wraps(command)
+        def extended(**given: Any) -> None:
+            unset = {name for name, default in defaults.items() if given[name] == default}
+            command(**{name: value for name, value in given.items() if name not in unset})
+
+        *own, _ = inspect.signature(command).parameters.values()
+        extended.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
+        extended.__annotations__ = {one.name: one.annotation for one in [*own, *extra]}
+        return extended
+
+    return extend

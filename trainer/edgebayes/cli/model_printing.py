@@ -1,0 +1,71 @@
+"""What any model says and holds, as text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .printing import HELD_OUT, percent, shown, table
+
+if TYPE_CHECKING:
+    from ..evaluation import Evaluation
+    from ..inspection import Inspection
+    from ..prediction import Prediction
+
+_WIDEST_MATRIX = 16
+
+
+def predictions(answers: Iterable[Prediction], as_lines_of_json: bool) -> None:
+    for count, answer in enumerate(answers):
+        if as_lines_of_json:
+            *fields, details = answer
+            print(json.dumps(dict(zip(answer._fields, fields, strict=False)) | details))
+            continue
+        if count == 0:
+            print("source", *answer.details, "label", "probability", "status", sep="\t")
+        label = "-" if answer.label is None else answer.label
+        status = answer.status + (f" ({answer.reason})" if answer.reason else "")
+        details_text = ("-" if value is None else value for value in answer.details.values())
+        cells = (answer.source, *details_text, label, f"{answer.probability:.3f}", status)
+        print("\t".join(map(shown, cells)))
+
+
+def evaluation(result: Evaluation) -> None:
+    print(
+        f"Accuracy: {percent(result.accuracy)} of {result.count:,} "
+        f"({result.unfamiliar:,} unfamiliar, {result.bad_input:,} bad input)."
+    )
+    rows = [
+        (one.label, one.support, *map(percent, (one.precision, one.recall, one.f1)))
+        for one in result.classes
+    ]
+    mean = ("mean", "", *map(percent, (result.precision, result.recall, result.f1)))
+    table([("class", "count", "precision", "recall", "F1"), *rows, mean], "<>")
+    labels = [one.label for one in result.classes]
+    answers = [*labels, "bad input"][: len(labels) + (result.bad_input > 0)]
+    if len(labels) <= _WIDEST_MATRIX:
+        print("Confusion matrix, a row per true class:")
+        matrix = zip(labels, result.confusion, strict=True)
+        table([("", *answers), *((label, *row[: len(answers)]) for label, row in matrix)], "<>")
+        return
+    print("Commonest confusions (--json has the whole matrix):")
+    errors = [
+        (count, labels[true], answers[given])
+        for true, row in enumerate(result.confusion)
+        for given, count in enumerate(row)
+        if count and given != true
+    ]
+    table([("count", "true", "predicted"), *sorted(errors, reverse=True)[:_WIDEST_MATRIX]], "><")
+
+
+def inspection(result: Inspection) -> None:
+    sections = ", ".join(f"{shown(tag)} {size:,}" for tag, size in result.sections)
+    print(f"Size: {result.size_bytes:,} bytes ({sections}). RAM: {result.ram_bytes:,} bytes.")
+    if result.front_end:
+        print(f"Input: {result.front_end}.")
+    print(f"Features scored: {len(result.features)}.")
+    table([("class", "regimes"), *zip(result.classes, result.regimes, strict=True)], "<>")
+    if isinstance(accuracy := result.training.get("accuracy"), float):
+        how = ", ".join(HELD_OUT.get(way, "") for way in result.training.get("held_out_by", []))
+        print(f"Held-out accuracy in training: {percent(accuracy)} ({how}).")

@@ -1,0 +1,58 @@
+"""Data of any kind, as the commands that run a model see it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from edgebayes_runtime import Array, InputError, Model, Results
+from edgebayes_runtime.device.batch import Batch
+
+from .data import DataPath
+
+ModelSource = Model | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Answered:
+    """Consecutive inputs from one file, and the model's answers."""
+
+    source: str
+    results: Results
+    truths: Sequence[str | None]
+    details: dict[str, Sequence[Any]]  # per input: its place in the file, and the like
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+
+class Inputs(Protocol):
+    def __len__(self) -> int:
+        """The number of answers to expect."""
+
+    def answers(self, *, probabilities: bool = False, features: bool = False) -> Iterator[Answered]:
+        """Classifies them all, in order."""
+
+    def device_batches(self, limit: int | None) -> Iterator[Batch]:
+        """The raw input of all of them, or of `limit` that are evenly spread."""
+
+
+def evenly_spread(first: int, count: int, total: int, limit: int | None) -> Array:
+    """Which of `count` inputs, from number `first` on, are among `limit` spread over `total`."""
+    wanted = min(limit or total, total)
+    return np.flatnonzero(np.arange(first, first + count) * wanted % total < wanted)
+
+
+def as_model(model: ModelSource) -> Model:
+    return model if isinstance(model, Model) else Model.load(model)
+
+
+def open_inputs(model: Model, data: DataPath, label: str | None = None, **options: Any) -> Inputs:
+    """`options` say how to read recordings."""
+    if not model.sample_rate:
+        raise InputError("this model takes rows of features, not recordings")
+    from .vibration.inputs import RecordingInputs
+
+    return RecordingInputs(model, data, label, **options)
