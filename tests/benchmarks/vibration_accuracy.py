@@ -1,6 +1,6 @@
 """The accuracy protocols of docs/figures.md, on public data in a folder that the caller names.
 
-Usage: python tests/benchmarks/accuracy.py DATA_FOLDER
+Usage: python tests/benchmarks/vibration_accuracy.py DATA_FOLDER
 """
 
 import csv
