@@ -71,3 +71,20 @@ def awkward_rows(random, count, width):
     rows = np.where(random.random(rows.shape) < share, random.choice(odd, rows.shape), rows)
     rows[-1] = np.nan
     return rows.astype(np.float32)
+
+
+def random_model(random):
+    """Up to three blocks of any kind, with or without regimes, picks and limits."""
+    regimes = random.integers(1, random.choice([2, 4]), random.integers(1, 12)).tolist()
+    columns = sum(regimes)
+    makers = [
+        lambda count: random_grid(random, count, columns, 8, random.random() < 0.3),
+        lambda count: random_grid(random, count, columns, 16),
+        lambda count: random_gaussian(random, count, columns),
+    ]
+    sizes = random.choice([1, 2, 3, 4, 5, 9, 16, 19, 37], random.integers(1, 4))
+    blocks = [makers[random.integers(len(makers))](int(size)) for size in sizes]
+    fields = {"limits": -random.integers(0, 300 * sum(sizes), columns)}
+    if random.random() < 0.3:
+        fields |= {"feature_count": 7, "picks": random.integers(0, 7, sum(map(len, blocks)))}
+    return model_of(blocks, regimes, 10 ** random.uniform(-5, -1), **fields)

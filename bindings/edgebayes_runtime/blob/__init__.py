@@ -10,6 +10,7 @@ from .contents import (
     decode,
     decode_classes,
     encode,
+    nats_per_unit,
     omissions,
     scale_for,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "decode",
     "decode_classes",
     "encode",
+    "nats_per_unit",
     "omissions",
     "scale_for",
     "sections",

@@ -41,7 +41,7 @@ class Contents:
 
     @property
     def nats_per_unit(self) -> float:
-        return self.score_scale / ONE_BIT * math.log(2)
+        return nats_per_unit(self.score_scale)
 
     @property
     def column_classes(self) -> Array:
@@ -52,9 +52,13 @@ class Contents:
         return np.maximum.reduceat(column_scores, np.cumsum([0, *self.regimes[:-1]]), axis=-1)
 
 
-def scale_for(nats_per_unit: float) -> int:
+def nats_per_unit(score_scale: int) -> float:
+    return score_scale / ONE_BIT * math.log(2)
+
+
+def scale_for(nats: float) -> int:
     """The nearest score_scale that the format can hold."""
-    return min(max(round(nats_per_unit / math.log(2) * ONE_BIT), 1), ONE_BIT)
+    return min(max(round(nats / math.log(2) * ONE_BIT), 1), ONE_BIT)
 
 
 def _encode_head(contents: Contents) -> bytes:

@@ -1,0 +1,131 @@
+"""A scorer written from docs/blob.md alone. It shares no code with the product."""
+
+import struct
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+f32 = np.float32
+
+
+class Answer(NamedTuple):
+    scores: list
+    probabilities: list
+    class_index: int
+    status: str
+    missing: int
+
+
+def array(data, dtype, count, offset):
+    return np.frombuffer(data, dtype, count, offset)
+
+
+def round_up(count, multiple):
+    return (count + multiple - 1) // multiple * multiple
+
+
+def read_sections(blob):
+    magic, checksum, length, version, count = struct.unpack_from("<4sIIHH", blob)
+    assert (magic, version, checksum) == (b"EBB\x1a", 1, zlib.crc32(blob[8:length]))
+    entries = [struct.unpack_from("<4sII", blob, 16 + 12 * i) for i in range(count)]
+    return [(tag.decode(), blob[offset : offset + size]) for tag, offset, size in entries]
+
+
+def row_costs(data, offset, bits, columns):
+    return array(data, f"<u{bits // 8}", columns, offset).astype(np.int64)
+
+
+def grid(data, inputs, columns):
+    count, _, bits, drops = struct.unpack_from("<4I", data)
+    stride, rows_at = round_up(columns * bits // 8, 4), 16 + 24 * count
+    costs, missing, outside = np.zeros(columns, np.int64), 0, False
+    for i, value in enumerate(inputs[:count]):
+        magic, first, bins, first_row = struct.unpack_from("<4I", data, 16 + 16 * i)
+        step = float(array(data, "<f4", 1, 16 + 16 * i)[0]) / (1.5 * 2**23)
+        low, high = array(data, "<f4", 2, 16 + 16 * count + 8 * i)
+        index = round(float(value) / step) - (first - magic) if np.isfinite(value) else None
+        if index is None or (drops and not 0 <= index < bins):
+            costs += row_costs(data, rows_at, bits, columns)
+            missing += 1
+            continue
+        outside |= not 0 <= index < bins and not low <= value <= high
+        offset = rows_at + first_row + min(max(index, 0), bins - 1) * stride
+        costs += row_costs(data, offset, bits, columns)
+    return costs, missing, outside
+
+
+def whole_costs(sums):
+    """From four float32 sums per column."""
+    totals = np.abs((sums[:, 0] + sums[:, 1]) + (sums[:, 2] + sums[:, 3]))
+    totals = np.fmin(totals, np.finfo(f32).max)
+    least = totals.min()
+    return np.array([int(min(least, 2**25)) + int(min(cost - least, 2**25)) for cost in totals])
+
+
+def gaussian(data, inputs, columns):
+    (count,) = struct.unpack_from("<I", data)
+    padded = round_up(count, 4)
+    sums = array(data, "<f4", 4 * columns, 16).reshape(columns, 4).copy()
+    pairs = array(data, "<f4", 2 * padded * columns, 16 + 16 * columns).reshape(columns, -1, 2, 4)
+    normalisers = array(data, "<f4", padded * columns, 16 + 16 * columns + pairs.nbytes)
+    for i, value in enumerate(inputs[:count]):
+        if np.isfinite(value):
+            distance = (value - pairs[:, i // 4, 0, i % 4]) * pairs[:, i // 4, 1, i % 4]
+            sums[:, i % 4] += distance * distance
+        else:
+            sums[:, i % 4] -= normalisers.reshape(columns, padded)[:, i]
+    return whole_costs(sums), int((~np.isfinite(inputs[:count])).sum()), False
+
+
+BLOCKS = {"GRID": grid, "GAUS": gaussian}
+
+
+def mantissa(gap):
+    f = (gap >> 8) & 0xFFFF
+    return 2**22 - ((45306 - ((15090 - (2552 * f >> 16)) * f >> 16)) * f >> 10)
+
+
+def probabilities_of(class_scores, scale):
+    negligible = 23 * 2**24 // scale
+    behind = [max(class_scores) - score for score in class_scores]
+    total = sum(mantissa(d * scale) >> (d * scale >> 24) for d in behind if d < negligible)
+    dropped = max(total.bit_length() - 24, 0)
+    return [
+        f32(mantissa(d * scale))
+        / f32(total >> dropped)
+        * f32(2.0 ** -((d * scale >> 24) + dropped))
+        if d < 4 * negligible
+        else f32(0)
+        for d in behind
+    ]
+
+
+@np.errstate(all="ignore")
+def score(blob, features):
+    sections = read_sections(blob)
+    named = dict(sections)
+    _, classes, columns, scale, _ = struct.unpack_from("<IHHII", named["HEAD"])
+    limits_at = 16 + 4 * round_up(columns, 16)
+    priors = array(named["HEAD"], "<i4", columns, 16).astype(np.int64)
+    limits = array(named["HEAD"], "<i4", columns, limits_at)
+    first = array(named["HEAD"], "<u2", classes + 1, limits_at + 4 * columns).tolist()
+
+    inputs = np.asarray(features, f32)
+    if "PICK" in named:
+        inputs = inputs[np.frombuffer(named["PICK"], "<u2")]
+    scores, missing, outside, at = priors.copy(), 0, False, 0
+    for tag, data in sections:
+        if tag in BLOCKS:
+            costs, dropped, beyond = BLOCKS[tag](data, inputs[at:], columns)
+            scores, missing, outside = scores - costs, missing + dropped, outside or beyond
+            at += struct.unpack_from("<I", data)[0]
+    scores = (priors if missing == len(inputs) else scores).tolist()
+
+    class_scores = [max(scores[first[i] : first[i + 1]]) for i in range(classes)]
+    probabilities = probabilities_of(class_scores, scale)
+    if missing == len(inputs):
+        return Answer(scores, probabilities, -1, "bad_input", missing)
+    column = scores.index(max(scores))
+    status = "unfamiliar" if outside or scores[column] < limits[column] else "ok"
+    return Answer(scores, probabilities, class_scores.index(max(scores)), status, missing)
