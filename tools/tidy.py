@@ -16,8 +16,10 @@ M0 = [*ARM, "-mcpu=cortex-m0"]
 FLAGS_BY_PATTERN = {
     "runtime_c/src/*.c": [HOST, M4],
     "runtime_c/src/fft.c": [A53, M0],
+    "runtime_c/src/*/*.c": [M4],
     "bindings/native/*.c": [HOST],
     "firmware_examples/app/*.c": [M4],
+    "firmware_examples/sensors/*.c": [M4],
     "firmware_examples/boards/common/*.c": [M4],
     "firmware_examples/boards/cortex-m*/*.c": [M0],
     "firmware_examples/boards/cortex-a53/*.c": [A53],

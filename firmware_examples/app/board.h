@@ -2,12 +2,11 @@
 #ifndef BOARD_H
 #define BOARD_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "edgebayes_store.h"
 
 /* The longest payload that the board accepts; it keeps one in RAM. */
 #if defined(__thumb__) && !defined(__thumb2__)
-#define BOARD_PAYLOAD_BYTES 260
+#define BOARD_PAYLOAD_BYTES 324
 #else
 #define BOARD_PAYLOAD_BYTES 16388
 #endif
@@ -19,16 +18,18 @@ typedef struct {
 
 extern const char board_name[];
 
-/* Waits for at least one byte. Returns 0 when the host has gone. */
+/* The two slots for models. */
+extern const eb_flash board_flash;
+
+/* Sleeps until a byte arrives, and takes what there is. Returns 0 when the host has gone. */
 size_t board_read(uint8_t *to, size_t size);
 void board_write(const uint8_t *from, size_t size);
 
+/* Whether board_read would return at once. Asked only on a board with a sensor. */
+int board_readable(void);
+
 /* RAM for the model's workspace and stream. */
 board_region board_memory(void);
-
-/* Where a blob is kept, aligned to EB_ALIGNMENT. It is written in order, in whole words. */
-board_region board_store(void);
-void board_store_write(size_t offset, const uint32_t *words, size_t count);
 
 /* Ticks of the board's finest counter between the two calls; 0 if it has none. */
 void board_count_start(void);

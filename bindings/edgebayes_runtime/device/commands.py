@@ -1,46 +1,37 @@
 """The host's side of the firmware's command set. See docs/protocol.md."""
 
 import struct
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from enum import IntEnum
 
 import numpy as np
 
-from .._c import Array, error_text, lib
-from ..errors import DeviceError, ModelError
+from .._c import Array, lib
+from ..errors import DeviceError, EdgebayesError, InputError, ModelError
 from ..model import Model
 from ..results import ANSWER
 from ..stream import INT16_SCALE
-from .frames import Frame, Link, Port
+from .frames import Kind, Port, masked
+from .identity import Counters, Identity, Refusal, status_text
+from .session import REPLY_TIMEOUT, Reply, Session
 
-PROTOCOL_VERSION = 1
-REPLY_TIMEOUT = 20.0
+__all__ = ["REPLY_TIMEOUT", "Device", "Kind", "Mode", "Progress", "result_layout"]
 
+# Is given an upload as the sizes of its pieces, and their total, and passes them on.
+Progress = Callable[[Iterable[int], int], Iterable[int]]
 
-class Kind(IntEnum):
-    IDENTIFY = 1
-    UPLOAD = 2
-    ACTIVATE = 3
-    ROW = 4
-    SAMPLES = 5
-    SAMPLES_S16 = 6
-    LOST = 7
-    SPEED = 8
-    FLUSH = 9
-    DONE = 0x80
-    RESULT = 0x81
-    FAULT = 0x82
+_SERIAL_PIECE_BYTES = 512  # with 1 byte in 1,000 damaged, 3 such pieces in 5 arrive
+_SMALLEST_PIECE_BYTES = 32
+_CLEAN_PIECES_TO_GROW = 8
+_UPLOAD_ATTEMPTS = 3
 
 
-@dataclass(frozen=True)
-class Identity:
-    board: str
-    vector_path: str
-    payload_bytes: int
-    memory_bytes: int
-    store_bytes: int
+class Mode(IntEnum):
+    SENSOR = 0
+    HOST = 1
+    RECORD = 2
 
 
 def result_layout(model: Model) -> np.dtype[np.void]:
@@ -56,43 +47,75 @@ def result_layout(model: Model) -> np.dtype[np.void]:
     )
 
 
+def _unwatched(sizes: Iterable[int], total: int) -> Iterable[int]:
+    return sizes
+
+
+class _RestartedError(Exception):
+    """The device no longer knows of the upload."""
+
+
 class Device:
-    """A board that runs the edgebayes firmware."""
+    """A board that runs the edgebayes firmware.
+
+    >>> with SerialPort("/dev/ttyUSB0") as port:
+    ...     Device(port).flash(Model.load("pump.ebb"))
+    """
 
     def __init__(self, port: Port, timeout: float = REPLY_TIMEOUT) -> None:
-        self._link = Link(port)
-        self._timeout = timeout
-        self._sequence = 0
+        self.session = Session(port, timeout)
+        self._loaded: tuple[Model, np.dtype[np.void]] | None = None
         self._results: list[bytes] = []
-        reply = self._request(Kind.IDENTIFY)
-        version, _, *sizes = struct.unpack_from("<2H3I", reply)
-        if version != PROTOCOL_VERSION:
-            raise DeviceError(f"the device speaks protocol {version}, not {PROTOCOL_VERSION}")
-        board, vector_path = reply[16:].decode(errors="replace").split("\0")[:2]
-        self.identity = Identity(board, vector_path, *sizes)
+        self.identify()
 
-    def load(self, model: Model) -> int:
-        """Uploads and activates a model. Returns the RAM that it takes there."""
-        board = self.identity
-        if len(model.blob) > board.store_bytes:
-            raise ModelError(
-                f"the model is {len(model.blob):,} bytes and {board.board} stores "
-                f"{board.store_bytes:,}; train it with a smaller --budget"
-            )
-        for offset, piece in self._pieces(model.blob, 4):
-            self._request(Kind.UPLOAD, struct.pack("<I", offset) + piece)
-        code, reply = self._exchange(Kind.ACTIVATE, struct.pack("<I", len(model.blob)))
-        needed, overhead = struct.unpack("<2I", reply)
-        if code == lib.EB_ERROR_MEMORY:
-            remedy = "a shorter --window or fewer axes" if model.sample_rate else "fewer features"
-            raise ModelError(
-                f"the model needs {needed:,} bytes of RAM and {board.board} has "
-                f"{board.memory_bytes:,} free; train with {remedy}, or choose a larger target"
-            )
-        if code:
-            raise ModelError(f"{board.board} refused the model: {error_text(code)}")
-        self._layout = result_layout(model)
-        return int(needed + overhead)
+    def identify(self) -> Identity:
+        self.identity = Identity.decode(self._request(Kind.IDENTIFY))
+        return self.identity
+
+    def counters(self) -> Counters:
+        reply, count = self._request(Kind.COUNTERS), len(fields(Counters))
+        return Counters(*struct.unpack_from(f"<{count}I", reply.ljust(4 * count, b"\0")))
+
+    def flash(self, model: Model, signature: bytes = b"", progress: Progress = _unwatched) -> bool:
+        """Makes this the device's model, for good. Returns False if it already was."""
+        upload = model.blob + signature
+        stored = self.identify().stored
+        if stored and stored.is_model(model) and stored.size_bytes == len(upload):
+            self.set_mode(Mode.SENSOR)
+            return False
+        self.identity.check_sensor(model)
+        self._install(model, upload, progress, on_trial=False)
+        if not self._stores(model):
+            raise DeviceError("the device took the model, but names another as its own")
+        return True
+
+    def roll_back(self) -> None:
+        """Returns to the previous model, and drops the present one."""
+        previous = self.identify().previous
+        if previous is None:
+            raise InputError(f"{self.identity.board} holds no previous model to return to")
+        status = self.session.request(Kind.ROLL_BACK).status
+        if self.identify().stored != previous:  # the status is lost if it restarts meanwhile
+            raise DeviceError(f"the device did not roll back: {status_text(status)}")
+
+    def load(self, model: Model, signature: bytes = b"", progress: Progress = _unwatched) -> int:
+        """Has the device run this model on the host's input, until set_mode(Mode.SENSOR).
+
+        Another model than its own runs on trial, from the spare slot. Returns the RAM it takes.
+        """
+        if self.runs(model):
+            reply = self._request(Kind.MODE, argument=Mode.HOST)
+        else:
+            reply = self._install(model, model.blob + signature, progress, on_trial=True)
+        self._loaded = (model, result_layout(model))
+        return int(sum(struct.unpack_from("<2I", reply)))
+
+    def runs(self, model: Model) -> bool:
+        running = self.identify().running
+        return running is not None and running.is_model(model)
+
+    def set_mode(self, mode: Mode) -> None:
+        self._request(Kind.MODE, argument=mode)
 
     def classify_rows(self, rows: Array) -> Array:
         """One result_layout record per row."""
@@ -117,38 +140,97 @@ class Device:
         return self._take_results()
 
     def set_speed(self, rpm: float | None) -> None:
+        """Of the samples that the host pushes."""
         self._request(Kind.SPEED, struct.pack("<f", rpm or 0.0))
+
+    def set_sensor_speed(self, rpm: float | None) -> None:
+        """Of the shaft that the device watches, until it restarts."""
+        self._request(Kind.SPEED, struct.pack("<f", rpm or 0.0), argument=1)
 
     def lost(self) -> None:
         self._request(Kind.LOST)
 
+    def _stores(self, model: Model) -> bool:
+        stored = self.identify().stored
+        return stored is not None and stored.is_model(model)
+
+    def _install(self, model: Model, upload: bytes, progress: Progress, on_trial: bool) -> bytes:
+        self.identity.check_room(model, len(upload))
+        for _ in range(_UPLOAD_ATTEMPTS):
+            try:
+                self._check(model, self.session.request(Kind.BEGIN, struct.pack("<I", len(upload))))
+                deque(progress(self._send(model, upload), len(upload)), maxlen=0)
+                return self._check(model, self.session.request(Kind.ACTIVATE, b"", on_trial))
+            except _RestartedError:
+                before = self.identity.stored
+                if not on_trial and self._stores(model) and self.identity.stored != before:
+                    return b""
+        raise DeviceError(
+            f"the device restarted during each of {_UPLOAD_ATTEMPTS} uploads; check its power "
+            "supply and watchdog"
+        )
+
+    def _send(self, model: Model, upload: bytes) -> Iterator[int]:
+        """Pieces shrink while the line damages them, and grow back once it is clean."""
+        size = largest = self._piece_bytes()
+        offset = clean_run = 0
+        while offset < len(upload):
+            mask, piece = masked(upload[offset : offset + size])
+            retries, payload = self.session.retries, struct.pack("<I", offset) + piece
+            damages = 2 if size > _SMALLEST_PIECE_BYTES else None
+            reply = self.session.try_request(Kind.UPLOAD, payload, mask, damages)
+            clean_run = (clean_run + 1) * (self.session.retries == retries)
+            if reply is None:
+                size = max(size // 2, _SMALLEST_PIECE_BYTES)
+                continue
+            self._check(model, reply)
+            offset += len(piece)
+            if clean_run == _CLEAN_PIECES_TO_GROW:
+                size, clean_run = min(2 * size, largest), 0
+            yield len(piece)
+
+    def _check(self, model: Model, reply: Reply) -> bytes:
+        if reply.status == 0:
+            return reply.payload
+        if reply.status == Refusal.OUT_OF_ORDER:
+            raise _RestartedError
+        if reply.status == lib.EB_ERROR_MEMORY:
+            raise self.identity.memory_refusal(model, int.from_bytes(reply.payload[:4], "little"))
+        section = reply.payload[8:].partition(b"\0")[0].decode(errors="replace")
+        error: type[EdgebayesError] = (
+            DeviceError if reply.status == Refusal.FLASH_FAILED else ModelError
+        )
+        raise error(
+            f"{self.identity.board} refused the model: {status_text(reply.status)}"
+            + (f" ({section})" if section else "")
+            + ("; it keeps the one that it had" if self.identity.stored else "")
+        )
+
+    def _piece_bytes(self) -> int:
+        room = self.identity.payload_bytes - 4
+        return min(room, _SERIAL_PIECE_BYTES) if self.session.is_lossy else room
+
+    def _model(self) -> tuple[Model, np.dtype[np.void]]:
+        if self._loaded is None:
+            raise InputError("load a model before giving the device input")
+        return self._loaded
+
     def _pieces(self, data: bytes, unit: int) -> Iterator[tuple[int, bytes]]:
-        size = (self.identity.payload_bytes - 4) // unit * unit
+        units, window = self._piece_bytes() // unit, self._model()[0].window
+        if self.session.is_lossy and window:  # the device can repeat only its last answer
+            units = min(units, window)
+        size = units * unit
         return ((at, data[at : at + size]) for at in range(0, len(data), size))
 
     def _take_results(self) -> Array:
-        payloads, self._results = self._results, []
-        if any(len(payload) != self._layout.itemsize for payload in payloads):
+        payloads, self._results, layout = self._results, [], self._model()[1]
+        if any(len(payload) != layout.itemsize for payload in payloads):
             raise DeviceError("the device sent a result of the wrong size")
-        return np.frombuffer(b"".join(payloads), self._layout)
+        return np.frombuffer(b"".join(payloads), layout)
 
-    def _request(self, kind: Kind, payload: bytes = b"") -> bytes:
-        code, reply = self._exchange(kind, payload)
-        if code:
-            raise DeviceError(f"the device refused {kind.name}: {error_text(code)}")
-        return reply
-
-    def _exchange(self, kind: Kind, payload: bytes) -> tuple[int, bytes]:
-        self._sequence = (self._sequence + 1) % 65536
-        self._link.send(Frame(kind, self._sequence, payload))
-        deadline = time.monotonic() + self._timeout
-        while frame := self._link.receive(deadline):
-            if frame.kind == Kind.FAULT:
-                cause, address = struct.unpack("<2I", frame.payload)
-                raise DeviceError(f"the guest faulted at 0x{address:08x} (cause 0x{cause:x})")
-            if frame.sequence != self._sequence:
-                continue
-            if frame.kind == Kind.DONE:
-                return struct.unpack_from("<i", frame.payload)[0], frame.payload[4:]
-            self._results.append(frame.payload)
-        raise DeviceError(f"the guest hung: no answer to {kind.name} in {self._timeout:g} s")
+    def _request(self, kind: Kind, payload: bytes = b"", argument: int = 0) -> bytes:
+        reply = self.session.request(kind, payload, argument)
+        if reply.status:
+            raise DeviceError(f"the device refused {kind.name}: {status_text(reply.status)}")
+        self._results += reply.results
+        return reply.payload

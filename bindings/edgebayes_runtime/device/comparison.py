@@ -2,8 +2,10 @@
 
 import tempfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,39 +16,47 @@ from ..model import Model
 from ..results import Results
 from ..stream import Stream
 from .batch import Batch
-from .commands import REPLY_TIMEOUT, Device
+from .commands import REPLY_TIMEOUT, Device, Mode
 from .emulator import emulate, traced_spans
 from .firmware import Firmware, runtime_bytes
+from .targets import TARGETS
 
 ASSUMED_CYCLES_PER_INSTRUCTION = 2.0
+_PARTING_SECONDS = 2.0
 _TRACED_ANSWERS = 3  # tracing is a thousand times slower than running
 _TRACED_INSTANTS = 1024  # at a time
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Instructions are per prediction and emulated; they are not cycles."""
+    """Costs are per prediction. Instructions are emulated, and are not cycles; a board that is not
+    emulated gives the ticks of its own counter instead. What was not measured is None."""
 
     target: str
     vector_path: str
+    is_emulated: bool
     compared: int
     mismatches: int
     first_mismatch: str | None
-    instructions: float
-    worst_instructions: int
+    labels: dict[str, int]  # how often the device gave each; "" for bad input
+    instructions: float | None
+    worst_instructions: int | None
     instructions_counted_on: int
-    code_bytes: int
+    ticks: float | None
+    code_bytes: int | None
     model_bytes: int
     ram_bytes: int
     stack_bytes: int
-    clock_mhz: float
+    clock_mhz: float | None
 
     @property
-    def flash_bytes(self) -> int:
-        return self.code_bytes + self.model_bytes
+    def flash_bytes(self) -> int | None:
+        return self.code_bytes and self.code_bytes + self.model_bytes
 
     @property
-    def estimated_ms(self) -> float:
+    def estimated_ms(self) -> float | None:
+        if self.instructions is None or self.clock_mhz is None:
+            return None
         return self.instructions * ASSUMED_CYCLES_PER_INSTRUCTION / self.clock_mhz / 1000
 
 
@@ -127,49 +137,89 @@ def _traced_instructions(model: Model, batches: Sequence[Batch], firmware: Firmw
     return counts[:answers]
 
 
+@dataclass
+class _Tally:
+    compared: int = 0
+    mismatches: int = 0
+    first_mismatch: str | None = None
+    stack_bytes: int = 0
+    classes: Counter[int] = field(default_factory=Counter)
+    ticks: list[int] = field(default_factory=list)
+    opening: list[Batch] = field(default_factory=list)  # enough to trace
+
+
+def _compare(device: Device, model: Model, batches: Iterable[Batch]) -> _Tally:
+    tally = _Tally()
+    stream = (
+        model.stream(scores=True, probabilities=True, features=True) if model.sample_rate else None
+    )
+    for batch in batches:
+        if tally.compared < _TRACED_ANSWERS:
+            tally.opening.append(batch)
+        records = _run(device, model, batch)
+        found = differences(_run_on_host(model, stream, batch), batch.inputs, records)
+        for index, difference in enumerate(found):
+            if difference:
+                tally.mismatches += 1
+                place = f"{batch.place}, answer {index + 1} from there"
+                tally.first_mismatch = tally.first_mismatch or f"{place}: {difference}"
+        tally.ticks += records["ticks"].tolist()
+        tally.classes.update(records["answer"]["class_index"].tolist())
+        tally.compared += len(records)
+        tally.stack_bytes = int(records["stack_bytes"].max(initial=tally.stack_bytes))
+    return tally
+
+
+def _validation(
+    device: Device, model: Model, tally: _Tally, ram_bytes: int, firmware: Firmware | None = None
+) -> Validation:
+    identity = device.identity
+    target = TARGETS.get(identity.board) if identity.is_emulated else None
+    counts = np.zeros(0)
+    if target and target.ticks_per_instruction:
+        counts = np.array(tally.ticks) / target.ticks_per_instruction
+    elif firmware:
+        counts = _traced_instructions(model, tally.opening, firmware)
+    names = dict(enumerate(map(str, model.classes)))
+    return Validation(
+        target=identity.board,
+        vector_path=identity.vector_path,
+        is_emulated=identity.is_emulated,
+        compared=tally.compared,
+        mismatches=tally.mismatches,
+        first_mismatch=tally.first_mismatch,
+        labels={names.get(index, ""): count for index, count in tally.classes.most_common()},
+        instructions=round(float(counts.mean()), 1) if len(counts) else None,
+        worst_instructions=round(float(counts.max())) if len(counts) else None,
+        instructions_counted_on=len(counts),
+        ticks=round(float(np.mean(tally.ticks)), 1) if any(tally.ticks) and not target else None,
+        code_bytes=runtime_bytes(firmware.target, model) if firmware else None,
+        model_bytes=len(model.blob),
+        ram_bytes=ram_bytes,
+        stack_bytes=tally.stack_bytes,
+        clock_mhz=target.clock_mhz if target else None,
+    )
+
+
 def compare_under_emulation(
     model: Model, batches: Iterable[Batch], firmware: Firmware, timeout: float = REPLY_TIMEOUT
 ) -> Validation:
     """Raises DeviceError if the guest faults or hangs, and ModelError if the model does not fit."""
-    target = firmware.target
-    compared, mismatches, first_mismatch, stack_bytes = 0, 0, None, 0
-    ticks: list[Array] = []
-    opening: list[Batch] = []
-    stream = (
-        model.stream(scores=True, probabilities=True, features=True) if model.sample_rate else None
-    )
-    with emulate(target, firmware.image) as port:
+    with emulate(firmware.target, firmware.image) as port:
         device = Device(port, timeout)
         ram_bytes = device.load(model)
-        for batch in batches:
-            if compared < _TRACED_ANSWERS:
-                opening.append(batch)
-            records = _run(device, model, batch)
-            found = differences(_run_on_host(model, stream, batch), batch.inputs, records)
-            for index, difference in enumerate(found):
-                if difference:
-                    mismatches += 1
-                    place = f"{batch.place}, answer {index + 1} from there"
-                    first_mismatch = first_mismatch or f"{place}: {difference}"
-            ticks.append(records["ticks"].copy())
-            compared += len(records)
-            stack_bytes = int(records["stack_bytes"].max(initial=stack_bytes))
-    if target.ticks_per_instruction:
-        instructions = np.concatenate(ticks) / target.ticks_per_instruction
-    else:
-        instructions = _traced_instructions(model, opening, firmware)
-    return Validation(
-        target=target.name,
-        vector_path=device.identity.vector_path,
-        compared=compared,
-        mismatches=mismatches,
-        first_mismatch=first_mismatch,
-        instructions=round(float(instructions.mean()), 1),
-        worst_instructions=round(float(instructions.max())),
-        instructions_counted_on=len(instructions),
-        code_bytes=runtime_bytes(target, model),
-        model_bytes=len(model.blob),
-        ram_bytes=ram_bytes,
-        stack_bytes=stack_bytes,
-        clock_mhz=target.clock_mhz,
-    )
+        tally = _compare(device, model, batches)
+    return _validation(device, model, tally, ram_bytes, firmware)
+
+
+def compare_on_device(
+    model: Model, batches: Iterable[Batch], device: Device, signature: bytes = b""
+) -> Validation:
+    """The same on a device of one's own, which then returns to its model and its sensor."""
+    ram_bytes = device.load(model, signature)
+    try:
+        return _validation(device, model, _compare(device, model, batches), ram_bytes)
+    finally:
+        device.session.timeout = min(device.session.timeout, _PARTING_SECONDS)
+        with suppress(DeviceError):  # a device with a sensor also returns by itself
+            device.set_mode(Mode.SENSOR)

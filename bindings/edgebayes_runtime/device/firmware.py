@@ -5,11 +5,12 @@ import logging
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from ..blob import omissions
 from ..errors import EdgebayesError
@@ -23,6 +24,10 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the C sources inside the package; a checkout has them at its top.
 SOURCES = _PACKAGE if (_PACKAGE / "runtime_c").is_dir() else _PACKAGE.parents[1]
 
+# How an image talks: through the console of QEMU, or through its UART, on silicon or under QEMU.
+Stream = Literal["console", "serial", "emulated"]
+
+OPTIONAL_PARTS = ("store", "protocol")  # folders of runtime_c/src
 C_FLAGS = ("-std=c99", "-O2", "-ffunction-sections", "-fdata-sections")
 SCORING_CALLS = ("eb_model_open", "eb_workspace_init", "eb_classify", "eb_probabilities")
 STREAM_CALLS = (
@@ -67,10 +72,17 @@ def runtime_sources(root: Path = SOURCES) -> list[Path]:
     return sorted(root.glob("runtime_c/src/*.c"))
 
 
-def board_sources(target: Target, root: Path = SOURCES) -> list[Path]:
-    boards = root / "firmware_examples/boards"
-    shared = [boards / name for name in (*target.shared_sources, "common/stack.c")]
-    return [*shared, *sorted((boards / target.board).glob("*.[cS]"))]
+def part_sources(part: str, root: Path = SOURCES) -> list[Path]:
+    return sorted(root.glob(f"runtime_c/src/{part}/*.c"))
+
+
+def board_sources(target: Target, root: Path = SOURCES, stream: Stream = "console") -> list[Path]:
+    names = [*target.sources, f"{target.board}/board.c", "common/stack.c"]
+    if stream == "console":
+        names += [target.quick_flash] + ["common/semihosting.c"] * target.bare_metal
+    else:
+        names += [target.flash] + ["common/serial.c", f"{target.board}/uart.c"] * target.bare_metal
+    return [root / "firmware_examples/boards" / name for name in names]
 
 
 def include_flags(root: Path = SOURCES) -> list[str]:
@@ -97,27 +109,62 @@ def _cache_folder(target: Target, root: Path, flags: Sequence[str]) -> Path:
     return cache / "edgebayes" / f"{target.name}-{digest.hexdigest()[:16]}"
 
 
-def build_firmware(target: Target, root: Path = SOURCES, flags: Sequence[str] = ()) -> Firmware:
+def _cached(folder: Path, fill: Callable[[Path], object]) -> Path:
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch, "build")
+            draft.mkdir()
+            fill(draft)
+            with suppress(OSError):  # another process has just built the same
+                draft.rename(folder)
+    return folder
+
+
+def _library_objects(target: Target, root: Path, flags: Sequence[str]) -> list[Path]:
+    def fill(folder: Path) -> None:
+        log.info("Building the firmware for %s, once.", target.name)
+        parts = [source for part in OPTIONAL_PARTS for source in part_sources(part, root)]
+        sources = [*runtime_sources(root), *parts]
+        compile_objects(target, sources, folder, [*include_flags(root), *flags])
+
+    return sorted(_cached(_cache_folder(target, root, [*flags, "library"]), fill).glob("*.o"))
+
+
+def link_firmware(
+    target: Target,
+    image: Path,
+    stream: Stream,
+    *,
+    root: Path = SOURCES,
+    flags: Sequence[str] = (),
+    additions: Sequence[Path] = (),
+    application_flags: Sequence[str] = (),
+) -> None:
+    """The application, with these sources added to it."""
+    sensor = "replay" if stream == "emulated" and target.bare_metal else "none"
+    sources = [
+        *sorted(root.glob("firmware_examples/app/*.c")),
+        root / f"firmware_examples/sensors/{sensor}.c",
+        *board_sources(target, root, stream),
+        *additions,
+    ]
+    options = [*include_flags(root), f"-DBOARD_IS_EMULATED={int(stream != 'serial')}", *flags]
+    library = _library_objects(target, root, flags)
+    with tempfile.TemporaryDirectory() as scratch:
+        objects = compile_objects(target, sources, Path(scratch), [*options, *application_flags])
+        link(target, [*library, *objects], image, root)
+
+
+def build_firmware(
+    target: Target, root: Path = SOURCES, flags: Sequence[str] = (), stream: Stream = "console"
+) -> Firmware:
     """`root` holds runtime_c and firmware_examples; `flags` follow the default ones."""
-    firmware = Firmware(target, _cache_folder(target, root, flags))
-    if firmware.image.exists():
-        return firmware
-    log.info("Building the firmware for %s, once.", target.name)
-    firmware.folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=firmware.folder.parent) as scratch:
-        draft = Firmware(target, Path(scratch, "build"))
-        draft.folder.mkdir()
-        options = [*include_flags(root), *flags]
-        application = [
-            *sorted(root.glob("firmware_examples/app/*.c")),
-            *board_sources(target, root),
-        ]
-        sources = [*runtime_sources(root), *application]
-        objects = compile_objects(target, sources, Path(scratch), options)
-        link(target, objects, draft.image, root)
-        with suppress(OSError):  # another process has just built the same
-            draft.folder.rename(firmware.folder)
-    return firmware
+
+    def fill(folder: Path) -> None:
+        link_firmware(target, Firmware(target, folder).image, stream, root=root, flags=flags)
+
+    return Firmware(target, _cached(_cache_folder(target, root, [*flags, stream]), fill))
 
 
 def linked_runtime(target: Target, calls: Sequence[str], macros: Sequence[str] = ()) -> Path:

@@ -1,12 +1,17 @@
-/* Reset, faults and the SysTick counter of any Cortex-M. */
+/* Reset, faults, sleep and the SysTick counter of any Cortex-M. */
 #include "bare_metal.h"
 
 #define SYST_CSR REGISTER(0xe000e010)
 #define SYST_RVR REGISTER(0xe000e014)
 #define SYST_CVR REGISTER(0xe000e018)
+#define NVIC_ISER REGISTER(0xe000e100)
+#define NVIC_ICER REGISTER(0xe000e180)
+#define NVIC_ICPR REGISTER(0xe000e280)
+#define AIRCR REGISTER(0xe000ed0c)
 #define CPACR REGISTER(0xe000ed88)
 #define SYSTICK_ON_CORE_CLOCK 5u
 #define SYSTICK_MASK 0xffffffu
+#define REQUEST_RESET 0x05fa0004u
 #define STACKED_PC 6
 
 static uint32_t count_started;
@@ -42,3 +47,20 @@ __attribute__((section(".vectors"), used)) static const struct {
 void board_count_start(void) { count_started = SYST_CVR; }
 
 uint32_t board_count_stop(void) { return (count_started - SYST_CVR) & SYSTICK_MASK; }
+
+/* A request that is still raised stays pending, so none is missed. PRIMASK keeps it from being
+ * taken, and does not keep it from ending the sleep. */
+void sleep_until_interrupt(uint32_t number) {
+    __asm__ volatile("cpsid i" : : : "memory");
+    NVIC_ISER = 1u << number;
+    __asm__ volatile("dsb\n wfi" : : : "memory");
+    NVIC_ICER = 1u << number;
+    NVIC_ICPR = 1u << number;
+    __asm__ volatile("dsb\n isb\n cpsie i" : : : "memory");
+}
+
+void board_restart(void) {
+    __asm__ volatile("dsb");
+    for (AIRCR = REQUEST_RESET;;) {
+    }
+}

@@ -11,6 +11,7 @@ SECTIONS
 
     /* Lowest in RAM, so that an overflow faults instead of overwriting data. */
     .stack (NOLOAD) : ALIGN(16) {
+        stack_bottom = .;
         . += STACK_BYTES;
         stack_top = .;
     } > RAM

@@ -2,7 +2,8 @@
 MEMORY
 {
     CODE (rx) : ORIGIN = 0x40200000, LENGTH = 2M
-    RAM (rw) : ORIGIN = 0x40400000, LENGTH = 124M
+    RAM (rw) : ORIGIN = 0x40400000, LENGTH = 88M
 }
+ram_flash = ORIGIN(RAM) + LENGTH(RAM); /* the last 36 MB */
 STACK_BYTES = 64K;
 INCLUDE sections.ld

@@ -3,5 +3,6 @@ MEMORY
     CODE (rx) : ORIGIN = 0x00000000, LENGTH = 4M
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
 }
+ram_flash = 0x21000000; /* 16 MB of PSRAM */
 STACK_BYTES = 4K;
 INCLUDE sections.ld

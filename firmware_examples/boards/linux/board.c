@@ -7,6 +7,8 @@ const char board_name[] = "linux-arm64";
 
 static uint32_t memory[(4u << 20) / 4];
 
+int board_readable(void) { return 1; }
+
 size_t board_read(uint8_t *to, size_t size) {
     ssize_t count = read(STDIN_FILENO, to, size);
     return count > 0 ? (size_t)count : 0;

@@ -1,5 +1,8 @@
 """The commands that work with a device."""
 
+import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,28 +14,101 @@ from . import device_printing, printing
 from .app import Data, Json, ModelFile, app, with_options
 from .recording_commands import reading_options
 
+_TARGET = Option(help="cortex-a53, linux-arm64, cortex-m4 or cortex-m0.", metavar="CORE")
+_PORT = Option("--port", help="Such as /dev/ttyUSB0, or what `emulate` printed.", metavar="PORT")
+_BAUD = 115200
+
+Port = Annotated[str, _PORT]
+Baud = Annotated[int, Option(metavar="RATE", help="The speed of the port.")]
+Signature = Annotated[
+    Path | None, Option(metavar="FILE", help="Sent behind the model, for firmware that demands it.")
+]
+
 
 @app.command()
 @with_options(reading_options)
 def validate(
     model: ModelFile,
     data: Data,
-    target: Annotated[
-        str, Option(help="cortex-a53, linux-arm64, cortex-m4 or cortex-m0.", metavar="CORE")
-    ],
+    target: Annotated[str | None, _TARGET] = None,
+    port: Annotated[str | None, _PORT] = None,
     limit: Annotated[
         int | None, Option(metavar="N", help="Compare only N inputs, spread over the data.")
     ] = None,
     clock: Annotated[
         float | None, Option(metavar="MHZ", help="The clock for the estimate of time.")
     ] = None,
+    baud: Baud = _BAUD,
+    signature: Signature = None,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Run a model under QEMU, and compare every bit with this computer's."""
+    """Run a model under QEMU or on a device, and compare every bit with this computer's."""
+    options |= {"port": port, "baud": baud, "signature": signature}
     result = edgebayes.validate(model, data, target, limit=limit, clock_mhz=clock, **options)
     if json:
         printing.as_json(result, flash_bytes=result.flash_bytes, estimated_ms=result.estimated_ms)
     else:
         device_printing.validation(result)
     raise typer.Exit(int(result.mismatches > 0))
+
+
+@app.command()
+def emulate(
+    target: Annotated[str, _TARGET],
+    flash: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the board's flash, and so its models, here.")
+    ] = None,
+    sensor: Annotated[
+        Path | None, Option(metavar="RECORDING", help="Give the board a sensor that repeats this.")
+    ] = None,
+    image: Annotated[
+        Path | None, Option(metavar="ELF", help="Run this firmware, such as one from `sdk`.")
+    ] = None,
+) -> None:
+    """Start a board under QEMU, and print its serial port."""
+    from ..emulation import emulate
+
+    with emulate(target, flash=flash, sensor=sensor, image=image) as board:
+        print(board.port, flush=True)
+        print(f"An emulated {board.identity.board} is on that port until Ctrl-C.", file=sys.stderr)
+        with suppress(KeyboardInterrupt):
+            board.wait()
+
+
+@app.command()
+def flash(
+    model: ModelFile,
+    port: Port,
+    baud: Baud = _BAUD,
+    signature: Signature = None,
+    json: Json = False,
+) -> None:
+    """Put a model on a device. It keeps its old one until the new one is checked."""
+    from ..flashing import flash
+
+    result = flash(model, port, baud=baud, signature=signature)
+    (printing.as_json if json else device_printing.flashing)(result)
+
+
+@app.command()
+def rollback(port: Port, baud: Baud = _BAUD, json: Json = False) -> None:
+    """Return a device to the model that it had before the last flash."""
+    from ..flashing import rollback
+
+    (printing.as_json if json else device_printing.rollback)(rollback(port, baud=baud))
+
+
+@app.command()
+def status(
+    port: Port,
+    baud: Baud = _BAUD,
+    rpm: Annotated[
+        float | None, Option(metavar="N", help="First tell it the shaft's speed; 0 if unknown.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show what a device is, which models it holds, and its counters."""
+    from ..flashing import status
+
+    (printing.as_json if json else device_printing.status)(status(port, baud=baud, rpm=rpm))

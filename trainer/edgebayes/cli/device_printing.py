@@ -8,21 +8,21 @@ from .printing import shown, table
 
 if TYPE_CHECKING:
     from edgebayes_runtime.device.comparison import Validation
+    from edgebayes_runtime.device.identity import HeldModel, Identity
+
+    from ..flashing import Flashing, Status
 
 
-def validation(result: Validation) -> None:
+def _costs(result: Validation) -> list[tuple[str, str]]:
     from edgebayes_runtime.device.comparison import ASSUMED_CYCLES_PER_INSTRUCTION
 
-    verdict = "FAILED" if result.mismatches else "Passed"
-    print(
-        f"{verdict}: {result.compared:,} compared, {result.mismatches:,} mismatches, on an "
-        f"emulated {result.target} ({result.vector_path} path)."
-    )
-    if result.first_mismatch:
-        print(f"The first: {shown(result.first_mismatch)}")
+    if result.ticks is not None:
+        return [("Ticks", f"{result.ticks:,.0f} mean, of the board's own counter")]
+    if result.instructions is None:
+        return []
     counted = result.instructions_counted_on
     basis = "emulated" + (f", on the first {counted}" if counted < result.compared else "")
-    rows = [
+    return [
         (
             "Instructions",
             f"{result.instructions:,.0f} mean, {result.worst_instructions:,} worst ({basis})",
@@ -32,7 +32,65 @@ def validation(result: Validation) -> None:
             f"{result.estimated_ms:.3g} ms at {result.clock_mhz:g} MHz (an estimate, assuming "
             f"{ASSUMED_CYCLES_PER_INSTRUCTION:g} cycles per instruction)",
         ),
-        ("Flash", f"{result.code_bytes:,} bytes of runtime + {result.model_bytes:,} of model"),
+    ]
+
+
+def validation(result: Validation) -> None:
+    verdict = "FAILED" if result.mismatches else "Passed"
+    print(
+        f"{verdict}: {result.compared:,} compared, {result.mismatches:,} mismatches, on "
+        f"{'an emulated ' * result.is_emulated}{shown(result.target)} "
+        f"({shown(result.vector_path)} path)."
+    )
+    if result.first_mismatch:
+        print(f"The first: {shown(result.first_mismatch)}")
+    labels = [f"{label or '(bad input)'} {count:,}" for label, count in result.labels.items()]
+    runtime = f"{result.code_bytes:,} bytes of runtime + " if result.code_bytes else ""
+    rows = [
+        ("Labels", ", ".join(labels[:6]) + ", ..." * (len(labels) > 6)),
+        *_costs(result),
+        ("Flash", f"{runtime}{result.model_bytes:,} {'' if runtime else 'bytes '}of model"),
         ("RAM", f"{result.ram_bytes:,} bytes + {result.stack_bytes:,} of stack"),
+    ]
+    table(rows, "<")
+
+
+def _held(model: HeldModel | None) -> str:
+    if model is None:
+        return "none"
+    origin = f"update {model.generation}" if model.generation else "built in, or on trial"
+    return f"{model.checksum} ({model.size_bytes:,} bytes, {origin})"
+
+
+def flashing(result: Flashing) -> None:
+    device = result.device
+    runs = "now runs" if result.changed else "already runs"
+    print(f"{shown(device.board)} {runs} model {_held(device.running)}.")
+    if result.changed and device.previous:
+        print(f"`edgebayes rollback` returns it to {_held(device.previous)}.")
+    if result.retries:
+        print(f"Requests sent again, after noise or silence: {result.retries:,}.")
+
+
+def rollback(device: Identity) -> None:
+    print(f"{shown(device.board)} is back on model {_held(device.running)}.")
+
+
+def status(result: Status) -> None:
+    device, counted, sensor = result.device, result.counters, result.device.sensor
+    rows = [
+        ("Board", f"{device.board}{', emulated' * device.is_emulated} ({device.vector_path} path)"),
+        ("Room", f"{device.store_bytes:,} bytes a model, {device.memory_bytes:,} of RAM"),
+        ("Sensor", f"{sensor.axes} x {sensor.rate:,} Hz" if sensor else "none"),
+        ("Model", _held(device.running)),
+        ("Previous", _held(device.previous)),
+        (
+            "Predictions",
+            f"{counted.predictions:,}: {counted.ok:,} ok, {counted.unfamiliar:,} unfamiliar, "
+            f"{counted.bad_input:,} bad input",
+        ),
+        ("Lost samples", f"{counted.lost_samples:,}"),
+        ("Frames", f"{counted.bad_frames:,} bad, {counted.repeated_requests:,} repeated"),
+        ("Updates", f"{counted.updates:,} made, {counted.refused_updates:,} refused"),
     ]
     table(rows, "<")

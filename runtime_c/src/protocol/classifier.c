@@ -1,0 +1,138 @@
+#include "classifier.h"
+
+void eb_tally_up(uint32_t *counter, uint32_t amount) {
+    *counter = amount > UINT32_MAX - *counter ? UINT32_MAX : *counter + amount;
+}
+
+static void skip_start(void) {}
+
+static uint32_t skip_stop(void) { return 0; }
+
+static const eb_meter *meter_of(const eb_device *device) {
+    static const eb_meter none = {skip_start, skip_stop, skip_start, skip_stop, 0};
+    return device->config->meter != NULL ? device->config->meter : &none;
+}
+
+static size_t input_bytes(const eb_model *model) {
+    return model->sample_rate != 0 ? eb_stream_bytes(model, 1)
+                                   : sizeof(float) * model->feature_count;
+}
+
+static int check_fit(eb_device *device, const eb_model *model) {
+    const eb_sensor *sensor = &device->config->sensor;
+    device->needed_bytes = (uint32_t)(sizeof(float) * model->class_count + input_bytes(model) +
+                                      model->workspace_bytes);
+    if (device->needed_bytes > device->config->memory_bytes) {
+        return EB_ERROR_MEMORY;
+    }
+    const int suits = model->sample_rate == sensor->rate && model->axes == sensor->axes;
+    return suits || sensor->rate == 0 || device->is_on_trial ? 0 : EB_STORE_WRONG_SENSOR;
+}
+
+int eb_classifier_approve(void *context, const eb_model *model, const uint8_t *upload,
+                          size_t size) {
+    eb_device *device = (eb_device *)context;
+    const eb_device_config *config = device->config;
+    if (config->is_trusted != NULL &&
+        !config->is_trusted(config->context, upload, model->blob_bytes, upload + model->blob_bytes,
+                            size - model->blob_bytes)) {
+        return EB_STORE_UNTRUSTED;
+    }
+    return check_fit(device, model);
+}
+
+void eb_classifier_restore(eb_device *device) {
+    const eb_device_config *config = device->config;
+    eb_model *model = &device->model;
+    device->is_on_trial = 0;
+    if (eb_store_open(&device->store, model) != 0 &&
+        eb_model_open(model, config->built_in_blob, config->built_in_bytes) == EB_SUCCESS &&
+        check_fit(device, model) != 0) {
+        eb_model_open(model, NULL, 0);
+    }
+}
+
+float *eb_classifier_probabilities(const eb_device *device) {
+    return (float *)device->config->memory;
+}
+
+float *eb_classifier_row(const eb_device *device) {
+    return eb_classifier_probabilities(device) + device->model.class_count;
+}
+
+void eb_classifier_start(eb_device *device, uint8_t mode) {
+    const eb_model *model = &device->model;
+    if (device->is_on_trial && mode != EB_MODE_HOST) {
+        eb_classifier_restore(device);
+    }
+    device->mode = mode;
+    device->ticks = 0;
+    device->last_results = 0;
+    if (model->class_count == 0) {
+        return;
+    }
+    check_fit(device, model); /* for needed_bytes */
+    uint8_t *inputs = (uint8_t *)eb_classifier_row(device);
+    eb_workspace_init(&device->workspace, inputs + input_bytes(model), model->workspace_bytes);
+    if (model->sample_rate != 0) {
+        eb_stream_init(&device->stream, model, inputs, input_bytes(model));
+        eb_stream_set_speed(&device->stream, mode == EB_MODE_SENSOR ? device->sensor_rpm : 0.0f);
+    }
+    const eb_meter *meter = meter_of(device);
+    meter->count_start();
+    device->idle_ticks = (uint16_t)meter->count_stop();
+}
+
+static void add_ticks(eb_device *device, uint32_t ticks) {
+    device->ticks += ticks > device->idle_ticks ? ticks - device->idle_ticks : 0;
+}
+
+static eb_error account(eb_device *device, eb_error error, uint32_t ticks, uint32_t stack_bytes) {
+    add_ticks(device, ticks);
+    if (error == EB_SUCCESS) {
+        device->result_ticks = device->ticks;
+        device->ticks = 0;
+        device->stack_bytes = (uint16_t)stack_bytes;
+        eb_tally_up(&device->counters.predictions, 1);
+        eb_tally_up(&device->counters.by_status[device->result.status], 1);
+    }
+    return error;
+}
+
+eb_error eb_classifier_classify_row(eb_device *device) {
+    const eb_meter *meter = meter_of(device);
+    const float *row = eb_classifier_row(device);
+    meter->stack_mark();
+    meter->count_start();
+    eb_error error = eb_classify(&device->model, &device->workspace, row,
+                                 device->model.feature_count, &device->result);
+    uint32_t ticks = meter->count_stop();
+    return account(device, error, ticks, meter->stack_used());
+}
+
+size_t eb_classifier_push(eb_device *device, const void *samples, size_t instants,
+                          const float *scale) {
+    const eb_meter *meter = meter_of(device);
+    eb_stream *stream = &device->stream;
+    meter->count_start();
+    size_t taken = scale != NULL
+                       ? eb_stream_push_s16(stream, (const int16_t *)samples, instants, *scale)
+                       : eb_stream_push(stream, (const float *)samples, instants);
+    add_ticks(device, meter->count_stop());
+    return taken;
+}
+
+eb_error eb_classifier_process(eb_device *device, int flushing) {
+    if (device->mode == EB_MODE_SENSOR) { /* marking the stack takes longer than most calls */
+        return account(
+            device, eb_stream_process(&device->stream, &device->workspace, &device->result), 0, 0);
+    }
+    const eb_meter *meter = meter_of(device);
+    meter->stack_mark();
+    meter->count_start();
+    eb_error error = flushing
+                         ? eb_stream_flush(&device->stream, &device->workspace, &device->result)
+                         : eb_stream_process(&device->stream, &device->workspace, &device->result);
+    uint32_t ticks = meter->count_stop();
+    return account(device, error, ticks, meter->stack_used());
+}

@@ -1,0 +1,32 @@
+/* The active model, the memory that it runs in, and what running it costs. */
+#ifndef EB_CLASSIFIER_H
+#define EB_CLASSIFIER_H
+
+#include "edgebayes_protocol.h"
+
+/* Who feeds the model. In the last mode nobody does: the sensor's samples go to the host. */
+enum { EB_MODE_SENSOR, EB_MODE_HOST, EB_MODE_RECORD };
+
+void eb_tally_up(uint32_t *counter, uint32_t amount);
+
+/* An eb_approve, whose context is the device. */
+int eb_classifier_approve(void *context, const eb_model *model, const uint8_t *upload, size_t size);
+
+/* Opens the stored model, or else the built-in one, which ends a trial. */
+void eb_classifier_restore(eb_device *device);
+
+/* Lays out the memory for device->model, with an empty stream. Only a host feeds a trial. */
+void eb_classifier_start(eb_device *device, uint8_t mode);
+
+/* The memory starts with class_count probabilities, then a row for a model with no front end. */
+float *eb_classifier_probabilities(const eb_device *device);
+float *eb_classifier_row(const eb_device *device);
+
+eb_error eb_classifier_classify_row(eb_device *device);
+
+/* Pushes floats, or int16 samples if `scale` is given. Returns the instants taken. */
+size_t eb_classifier_push(eb_device *device, const void *samples, size_t instants,
+                          const float *scale);
+eb_error eb_classifier_process(eb_device *device, int flushing);
+
+#endif

@@ -1,0 +1,152 @@
+/* Runs each request once, however often it arrives, and answers it every time. */
+#include "commands.h"
+
+#define STALE_SEQUENCES 1024u /* a request this far behind the last one is a late copy */
+
+static void add_text(eb_device *device, const char *text) {
+    do {
+        eb_frame_add(device, text, 1);
+    } while (*text++ != 0);
+}
+
+static void add_slot(eb_device *device, const eb_slot *slot) {
+    eb_frame_add_word(device, slot != NULL ? slot->model_checksum : 0);
+    eb_frame_add_word(device, slot != NULL ? slot->size : 0);
+    eb_frame_add_word(device, slot != NULL ? slot->generation : 0);
+}
+
+static void add_identity(eb_device *device) {
+    const eb_device_config *config = device->config;
+    eb_frame_add_word(device, EB_PROTOCOL_VERSION | EB_FORMAT_VERSION << 16);
+    eb_frame_add_word(device, (uint32_t)config->frame_bytes - EB_FRAME_OVERHEAD);
+    eb_frame_add_word(device, (uint32_t)config->memory_bytes);
+    eb_frame_add_word(device, config->flash->slot_bytes - EB_FLASH_UNIT);
+    eb_frame_add_word(device, config->meter != NULL && config->meter->is_emulated);
+    eb_frame_add(device, &config->sensor, sizeof config->sensor);
+    eb_frame_add_word(device, device->model.checksum);
+    eb_frame_add_word(device, device->model.blob_bytes);
+    add_slot(device, eb_store_active(&device->store));
+    add_slot(device, eb_store_previous(&device->store));
+    add_text(device, config->board_name);
+    add_text(device, eb_vector_name());
+}
+
+static void add_needs(eb_device *device) {
+    const size_t stream_bytes = device->model.sample_rate != 0 ? sizeof device->stream : 0;
+    eb_frame_add_word(device, device->needed_bytes);
+    eb_frame_add_word(device, (uint32_t)(sizeof device->model + sizeof device->workspace +
+                                         sizeof device->result + stream_bytes));
+    add_text(device, device->store.refused_section);
+}
+
+static void reply(eb_device *device, const eb_frame *request) {
+    eb_frame_begin(device, EB_DONE, (uint8_t)device->last_status, request->sequence);
+    switch (request->kind) {
+    case EB_IDENTIFY:
+        add_identity(device);
+        break;
+    case EB_ACTIVATE:
+    case EB_ROLL_BACK:
+    case EB_MODE:
+        add_needs(device);
+        break;
+    case EB_COUNTERS:
+        eb_frame_add(device, &device->counters,
+                     device->last_status == 0 ? sizeof device->counters : 0);
+        break;
+    default:
+        if (device->last_results != 0) {
+            eb_frame_add_word(device, device->last_results);
+        }
+    }
+    eb_frame_end(device);
+}
+
+static int set_mode(eb_device *device, uint8_t mode) {
+    if (mode > EB_MODE_RECORD) {
+        return EB_UNKNOWN_REQUEST;
+    }
+    if (mode == EB_MODE_RECORD && device->config->sensor.rate == 0) {
+        return EB_STORE_WRONG_SENSOR;
+    }
+    if (mode != device->mode || mode == EB_MODE_HOST) {
+        eb_classifier_start(device, mode);
+    }
+    return 0;
+}
+
+static int take_speed(eb_device *device, const eb_frame *request) {
+    if (request->payload_bytes != sizeof(float)) {
+        return EB_ERROR_COUNT;
+    }
+    if (request->argument != 0) {
+        eb_device_set_speed(device, eb_first_float(request));
+    } else if (device->mode != EB_MODE_HOST) {
+        return EB_STORE_OUT_OF_ORDER;
+    } else if (device->model.sample_rate != 0) {
+        eb_stream_set_speed(&device->stream, eb_first_float(request));
+    }
+    return 0;
+}
+
+static int run_request(eb_device *device, const eb_frame *request) {
+    switch (request->kind) {
+    case EB_IDENTIFY:
+        return 0;
+    case EB_COUNTERS:
+        return request->argument == 0 ? 0 : EB_UNKNOWN_REQUEST;
+    case EB_MODE:
+        return set_mode(device, request->argument);
+    case EB_SPEED:
+        return take_speed(device, request);
+    case EB_BEGIN:
+    case EB_UPLOAD:
+    case EB_ACTIVATE:
+    case EB_ROLL_BACK:
+        return eb_serve_update(device, request);
+    case EB_ROW:
+    case EB_SAMPLES:
+    case EB_SAMPLES_S16:
+    case EB_LOST:
+    case EB_FLUSH:
+        return eb_serve_input(device, request);
+    default:
+        return EB_UNKNOWN_REQUEST;
+    }
+}
+
+static void serve(eb_device *device, const eb_frame *request) {
+    const uint16_t behind = (uint16_t)(device->last_sequence - request->sequence);
+    const int is_repeat = behind == 0 && request->checksum == device->last_checksum;
+    const int is_stale = behind != 0 && behind <= STALE_SEQUENCES && device->last_checksum != 0 &&
+                         request->kind != EB_IDENTIFY;
+    device->unheard = 0;
+    eb_tally_up(&device->counters.repeated_requests, is_repeat || is_stale);
+    if (is_stale) {
+        return;
+    }
+    if (!is_repeat) {
+        device->last_sequence = request->sequence;
+        device->last_checksum = request->checksum;
+        device->last_results = 0;
+        const int status = run_request(device, request);
+        device->last_status = (int8_t)status;
+    } else if (device->last_results != 0) {
+        eb_send_result(device);
+    }
+    reply(device, request);
+}
+
+void eb_device_receive(eb_device *device, const uint8_t *bytes, size_t size) {
+    for (const uint8_t *end = bytes + size; bytes != end;) {
+        eb_frame frame;
+        const eb_frame_state state = eb_frame_take(device, &bytes, end, &frame);
+        if (state == EB_FRAME_DAMAGED) {
+            eb_tally_up(&device->counters.bad_frames, 1);
+            eb_frame_begin(device, EB_DAMAGED, 0, device->last_sequence);
+            eb_frame_end(device);
+        } else if (state == EB_FRAME_INTACT && frame.kind < EB_DONE) { /* not its own echo */
+            serve(device, &frame);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+/* The requests with which a host feeds the model. */
+#include "commands.h"
+
+static float float_of_word(uint32_t word) {
+    union {
+        uint32_t word;
+        float value;
+    } both;
+    both.word = word;
+    return both.value;
+}
+
+float eb_first_float(const eb_frame *request) { return float_of_word(request->payload[0]); }
+
+void eb_send_result(eb_device *device) {
+    const eb_model *model = &device->model;
+    const eb_result *result = &device->result;
+    const float *features =
+        model->sample_rate != 0 ? eb_stream_features(&device->stream) : eb_classifier_row(device);
+    float *probabilities = eb_classifier_probabilities(device);
+    eb_probabilities(model, &device->workspace, probabilities, model->class_count);
+    eb_frame_begin(device, EB_RESULT, (uint8_t)device->last_results, device->last_sequence);
+    eb_frame_add_word(device, (uint32_t)result->class_index);
+    eb_frame_add(device, &result->probability, sizeof result->probability);
+    eb_frame_add_word(device, result->status | (uint32_t)result->reason << 8 |
+                                  (uint32_t)result->missing << 16);
+    eb_frame_add_word(device, device->result_ticks);
+    eb_frame_add_word(device, device->stack_bytes);
+    eb_frame_add_word(device, eb_crc32(0, features, sizeof(float) * model->feature_count));
+    eb_frame_add(device, eb_scores(&device->workspace), sizeof(int32_t) * model->column_count);
+    eb_frame_add(device, probabilities, sizeof(float) * model->class_count);
+    eb_frame_end(device);
+}
+
+static int take_row(eb_device *device, const eb_frame *request) {
+    const size_t features = device->model.feature_count;
+    if (request->payload_bytes < 8 || request->payload_bytes % 4 != 0) {
+        return EB_ERROR_COUNT;
+    }
+    const size_t first = request->payload[0];
+    const size_t count = request->payload_bytes / 4 - 1;
+    if (first > features || count > features - first) {
+        return EB_ERROR_COUNT;
+    }
+    float *row = eb_classifier_row(device);
+    for (size_t i = 0; i < count; i++) {
+        row[first + i] = float_of_word(request->payload[1 + i]);
+    }
+    if (first + count < features) {
+        return 0;
+    }
+    eb_error error = eb_classifier_classify_row(device);
+    if (error == EB_SUCCESS) {
+        device->last_results++;
+        eb_send_result(device);
+    }
+    return error;
+}
+
+static eb_error send_window_results(eb_device *device, int flushing) {
+    eb_error error = EB_SUCCESS;
+    while ((error = eb_classifier_process(device, flushing)) == EB_SUCCESS) {
+        device->last_results++;
+        eb_send_result(device);
+    }
+    return error == EB_ERROR_NOT_READY ? EB_SUCCESS : error;
+}
+
+static int take_samples(eb_device *device, const eb_frame *request) {
+    const int is_s16 = request->kind == EB_SAMPLES_S16;
+    const float scale = eb_first_float(request);
+    const size_t instant_bytes = (size_t)device->model.axes * (is_s16 ? 2 : 4);
+    const size_t size = request->payload_bytes;
+    size_t at = is_s16 ? sizeof scale : 0;
+    if (size < at || (size - at) % instant_bytes != 0) {
+        return EB_ERROR_COUNT;
+    }
+    while (at < size) {
+        const uint8_t *samples = (const uint8_t *)request->payload + at;
+        const size_t instants = (size - at) / instant_bytes;
+        at += instant_bytes * eb_classifier_push(device, samples, instants, is_s16 ? &scale : NULL);
+        eb_error error = send_window_results(device, 0);
+        if (error != EB_SUCCESS) {
+            return error;
+        }
+    }
+    return 0;
+}
+
+int eb_serve_input(eb_device *device, const eb_frame *request) {
+    if (device->model.class_count == 0) {
+        return EB_ERROR_NO_MODEL;
+    }
+    if (device->mode != EB_MODE_HOST) {
+        return EB_STORE_OUT_OF_ORDER;
+    }
+    if ((request->kind == EB_ROW) != (device->model.sample_rate == 0)) {
+        return EB_ERROR_NO_FRONT_END;
+    }
+    switch (request->kind) {
+    case EB_ROW:
+        return take_row(device, request);
+    case EB_LOST:
+        eb_stream_lost(&device->stream);
+        device->ticks = 0;
+        return 0;
+    case EB_FLUSH:
+        return send_window_results(device, 1);
+    default:
+        return take_samples(device, request);
+    }
+}
