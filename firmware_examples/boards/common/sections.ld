@@ -5,7 +5,7 @@ SECTIONS
 {
     .text : {
         KEEP(*(.vectors))
-        *(.text .text.* .rodata .rodata.*)
+        *(.text .text.* .rodata .rodata.* .got .got.*)
         . = ALIGN(4);
     } > CODE
 

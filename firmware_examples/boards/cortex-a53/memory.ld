@@ -5,5 +5,5 @@ MEMORY
     RAM (rw) : ORIGIN = 0x40400000, LENGTH = 88M
 }
 ram_flash = ORIGIN(RAM) + LENGTH(RAM); /* the last 36 MB */
-STACK_BYTES = 64K;
+PROVIDE(STACK_BYTES = 64K);
 INCLUDE sections.ld

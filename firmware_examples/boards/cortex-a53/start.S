@@ -47,7 +47,7 @@ reset:
     b board_run
 
 on_exception:
-    ldr x0, =stack_top
+    ldr x0, =stack_bottom + 4096 /* sp may be the cause, and main's frame is still needed */
     mov sp, x0
     mrs x0, esr_el1
     mrs x1, elr_el1

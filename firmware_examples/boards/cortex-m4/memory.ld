@@ -4,5 +4,5 @@ MEMORY
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
 }
 ram_flash = 0x21000000; /* 16 MB of PSRAM */
-STACK_BYTES = 4K;
+PROVIDE(STACK_BYTES = 4K);
 INCLUDE sections.ld

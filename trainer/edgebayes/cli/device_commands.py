@@ -112,3 +112,59 @@ def status(
     from ..flashing import status
 
     (printing.as_json if json else device_printing.status)(status(port, baud=baud, rpm=rpm))
+
+
+def _axis_numbers(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(number) for number in text.split(",")]
+    except ValueError:
+        raise typer.BadParameter("takes numbers, such as 1,2,3", param_hint="--axes") from None
+
+
+@app.command()
+def record(
+    port: Port,
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A new .wav file.")],
+    seconds: Annotated[float, Option(metavar="S", help="How long; Ctrl-C ends it sooner.")] = 10,
+    label: Annotated[
+        str | None, Option(metavar="CLASS", help="List it under this class in manifest.csv.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="NAME", help="The machine or bearing, for the manifest.")
+    ] = None,
+    rpm: Annotated[float | None, Option(metavar="N", help="Its speed, for the manifest.")] = None,
+    rate: Annotated[
+        int | None, Option(metavar="HZ", help="The rate of lines of text; by default measured.")
+    ] = None,
+    axes: Annotated[
+        str | None, Option(metavar="1,2,3", help="The values of each instant to keep.")
+    ] = None,
+    baud: Baud = _BAUD,
+    json: Json = False,
+) -> None:
+    """Record a device's sensor, from our firmware or from lines of numbers."""
+    from ..recorder import record
+
+    facts: dict[str, Any] = {"label": label, "group": group, "rpm": rpm, "rate": rate}
+    result = record(port, output, seconds=seconds, axes=_axis_numbers(axes), baud=baud, **facts)
+    device_printing.recording_faults(result)
+    (printing.as_json if json else device_printing.recording)(result)
+    raise typer.Exit(int(not result.is_sound))
+
+
+@app.command()
+def sdk(
+    output: Annotated[Path, Option("-o", "--output", metavar="FOLDER", help="Where to write.")],
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Add this model as a C array.")
+    ] = None,
+    target: Annotated[
+        str | None, Option(metavar="CORE", help="Also build the example firmware for this core.")
+    ] = None,
+    name: Annotated[str, Option(metavar="WORD", help="The model's name in C.")] = "model",
+    json: Json = False,
+) -> None:
+    """Write the runtime, and a model, as C files for your own firmware."""
+    from ..embedding import sdk
+
+    (printing.as_json if json else device_printing.sdk)(sdk(output, model, target, name=name))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from typing import TYPE_CHECKING
 
 from .printing import shown, table
@@ -10,7 +12,9 @@ if TYPE_CHECKING:
     from edgebayes_runtime.device.comparison import Validation
     from edgebayes_runtime.device.identity import HeldModel, Identity
 
+    from ..embedding import Sdk
     from ..flashing import Flashing, Status
+    from ..recorder import Recorded
 
 
 def _costs(result: Validation) -> list[tuple[str, str]]:
@@ -94,3 +98,45 @@ def status(result: Status) -> None:
         ("Updates", f"{counted.updates:,} made, {counted.refused_updates:,} refused"),
     ]
     table(rows, "<")
+
+
+def recording(result: Recorded) -> None:
+    others = len(result.files) - 1
+    print(
+        f"Saved {result.instants / result.rate:.3g} s ({result.instants:,} instants of "
+        f"{result.axes} {'axis' if result.axes == 1 else 'axes'} at {result.rate:,} Hz) in "
+        f"{shown(result.files[0])}{f' and {others} more' if others else ''}."
+    )
+    if result.manifest:
+        print(f"It is listed in {shown(result.manifest)}, which `edgebayes train` takes.")
+
+
+def recording_faults(result: Recorded) -> None:
+    notices = {
+        f"The recording ended early: {result.cut_short}.": result.cut_short,
+        f"Lost samples: {result.lost:,}. No file spans a gap. If the line is too slow for the "
+        "sensor, raise its baud rate.": result.lost,
+        f"Left out {result.discarded:,} samples between gaps, too few to train on.": (
+            result.discarded
+        ),
+        f"The rate is given as {result.rate:,} Hz, but samples came at {result.measured_rate} Hz: "
+        "correct it and record again.": result.rate_is_off,
+        "It was too short to check the rate.": result.measured_rate is None,
+    }
+    for notice in filter(notices.get, notices):
+        print(notice, file=sys.stderr)
+
+
+def sdk(result: Sdk) -> None:
+    model = [file for file in result.files if re.fullmatch(r"(?!edgebayes)\w+\.[ch]", file)]
+    rows = [
+        ("edgebayes.h, edgebayes.c", "the runtime"),
+        (", ".join(model), "the model, and its constants"),
+        ("edgebayes_self_test.*", "eb_self_test(): run it once on your board"),
+        ("edgebayes_store.*", "optional: models in flash, safe from power cuts"),
+        ("edgebayes_protocol.*", "optional: serves `flash`, `validate` and `record`"),
+        ("CMakeLists.txt, examples/", "the target `edgebayes`, and programs to start from"),
+        ("firmware/" * bool(result.image), f"the example firmware, built as {result.image}"),
+    ]
+    print(f"Wrote to {shown(result.folder)}:")
+    table([row for row in rows if row[0]], "<")

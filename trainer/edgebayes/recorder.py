@@ -1,0 +1,175 @@
+"""The `record` command."""
+
+import csv
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from edgebayes_runtime import Array, DeviceError, InputError
+from edgebayes_runtime.blob.front_ends import MAX_AXES, MIN_WINDOW
+from edgebayes_runtime.device.sampling import Sampler, find_sampler
+from edgebayes_runtime.device.serial_port import DEFAULT_BAUD, SerialPort
+from edgebayes_runtime.files import replacing
+
+from .flashing import GREETING_SECONDS, PathName
+from .progress import track
+
+log = logging.getLogger("edgebayes")
+
+MAX_SECONDS = 3600
+RATE_TOLERANCE = 0.05
+_SHORTEST_PART_SECONDS = 0.5  # a shorter one might not fill a window
+
+
+@dataclass(frozen=True)
+class Recorded:
+    files: list[str]  # one per unbroken stretch
+    manifest: str | None
+    rate: int
+    measured_rate: float | None
+    axes: int
+    instants: int  # saved
+    lost: int  # instants that never came; an estimate for lines of text
+    discarded: int  # instants in stretches too short to train on
+    cut_short: str | None  # why, if the device failed
+
+    @property
+    def rate_is_off(self) -> bool:
+        return abs((self.measured_rate or self.rate) / self.rate - 1) > RATE_TOLERANCE
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.lost or self.rate_is_off or self.cut_short)
+
+
+def _manifest_rows(manifest: Path) -> list[dict[str, str]]:
+    if not manifest.exists():
+        return []
+    try:
+        with manifest.open(newline="", encoding="utf-8-sig") as file:
+            reader = csv.DictReader(file)
+            rows = list(reader)
+            if "file" in (reader.fieldnames or ["file"]) and not any(None in row for row in rows):
+                return rows
+    except (UnicodeError, csv.Error):
+        pass
+    raise InputError(f"{manifest}: only a UTF-8, comma-separated manifest can be added to")
+
+
+def _list_in_manifest(manifest: Path, files: Sequence[Path], facts: dict[str, str]) -> None:
+    names = [file.name for file in files]
+    rows = [row for row in _manifest_rows(manifest) if row["file"] not in names]
+    rows += [{"file": name, **facts} for name in names]
+    with replacing(manifest) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _free_names(path: Path) -> Iterator[Path]:
+    yield path
+    numbered = (path.with_stem(f"{path.stem}-part{number}") for number in count(2))
+    yield from (name for name in numbered if not name.exists())
+
+
+def _gather(sampler: Sampler, seconds: float) -> str | None:
+    """Returns what cut it short. Ctrl-C is the user's way to say that it is enough."""
+    try:
+        with closing(sampler.gather(seconds)) as times:
+            steps = (now - before for before, now in pairwise(round(1000 * at) for at in times))
+            for _ in track(steps, "Recording", round(1000 * seconds), lambda step: step):
+                pass
+    except KeyboardInterrupt:
+        pass
+    except DeviceError as error:
+        return str(error)
+    return None
+
+
+def _chosen_axes(parts: list[Array], axes: Sequence[int] | None) -> list[Array]:
+    width = parts[0].shape[1]
+    if axes and max(axes) > width:
+        log.warning("The device sends only %d values an instant: keeping them all.", width)
+    elif axes:
+        return [part[:, np.subtract(axes, 1)] for part in parts]
+    if width > MAX_AXES:
+        log.warning("`train` takes up to %d axes, not %d: choose with --axes.", MAX_AXES, width)
+    return parts
+
+
+def _check_options(
+    path: Path, seconds: float, rate: int | None, rpm: float | None, axes: Sequence[int] | None
+) -> None:
+    if path.suffix.lower() != ".wav":
+        raise InputError(f"{path}: a recording's name must end in .wav")
+    if path.exists() and (not path.is_file() or path.stat().st_size):
+        raise InputError(f"{path} exists, and a recording cannot be made twice; choose a new name")
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:,}")
+    if not all(value is None or 0 < value < 1e7 for value in (rate, rpm)):
+        raise InputError("--rate and --rpm must be above 0 and below 10,000,000")
+    if axes is not None and not (0 < len(axes) <= MAX_AXES and min(axes) > 0):
+        raise InputError(f"--axes takes up to {MAX_AXES} numbers from 1, such as 1,2,3")
+
+
+def record(
+    port: PathName,
+    output: PathName,
+    *,
+    seconds: float = 10.0,
+    label: str | None = None,
+    group: str | None = None,
+    rpm: float | None = None,
+    rate: int | None = None,
+    axes: Sequence[int] | None = None,
+    baud: int = DEFAULT_BAUD,
+) -> Recorded:
+    """Saves a sensor's samples as a WAV file, and starts another after each loss.
+
+    With a `label`, `group` or `rpm`, the files are listed in the manifest.csv beside them.
+    """
+    path = Path(output)
+    _check_options(path, seconds, rate, rpm, axes)
+    given = {"label": label, "group": group, "rpm": rpm and f"{rpm:g}"}
+    facts = {name: str(value) for name, value in given.items() if value}
+    manifest = path.with_name("manifest.csv")
+    if facts:
+        _manifest_rows(manifest)
+    with SerialPort(port, baud) as line:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"{path}: cannot be written: permission denied")
+        sampler = find_sampler(line, rate, GREETING_SECONDS)
+        cut_short = _gather(sampler, seconds)
+    take = sampler.take()
+    if not take.parts:
+        raise DeviceError(f"nothing was recorded: {cut_short or 'no sample came'}")
+    usable = max(MIN_WINDOW, _SHORTEST_PART_SECONDS * take.rate)
+    kept = [part for part in take.parts if len(part) >= usable] or [max(take.parts, key=len)]
+    parts = _chosen_axes(kept, axes)
+    files = list(islice(_free_names(path), len(parts)))
+    for file, part in zip(files, parts, strict=True):
+        with replacing(file) as draft, draft.open("wb") as opened:
+            subtype = "PCM_16" if part.dtype == np.int16 else "FLOAT"
+            soundfile.write(opened, part, take.rate, subtype, format="WAV")
+    if facts:
+        _list_in_manifest(manifest, files, facts)
+    instants = sum(map(len, parts))
+    return Recorded(
+        files=list(map(str, files)),
+        manifest=str(manifest) if facts else None,
+        rate=take.rate,
+        measured_rate=take.measured_rate and round(take.measured_rate, 1),
+        axes=parts[0].shape[1],
+        instants=instants,
+        lost=take.lost,
+        discarded=sum(map(len, take.parts)) - instants,
+        cut_short=cut_short,
+    )
