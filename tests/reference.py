@@ -78,7 +78,83 @@ def gaussian(data, inputs, columns):
     return whole_costs(sums), int((~np.isfinite(inputs[:count])).sum()), False
 
 
-BLOCKS = {"GRID": grid, "GAUS": gaussian}
+def from_keys(keys):
+    return np.where(keys < 0, keys ^ 0x7FFFFFFF, keys).astype("<i4").view("<f4")
+
+
+def edges(data, inputs, columns):
+    count, _, bits, edge_count = struct.unpack_from("<4I", data)
+    all_edges = from_keys(array(data, "<i4", edge_count, 16 + 24 * count))
+    rows_at = 16 + 24 * count + 4 * edge_count
+    costs, missing, outside, offsets = np.zeros(columns, np.int64), 0, False, []
+    for i, value in enumerate(inputs[:count]):
+        first, size, flags, first_row, row_step = struct.unpack_from("<IHHII", data, 16 + 24 * i)
+        low, high = from_keys(array(data, "<i4", 2, 32 + 24 * i))
+        own = all_edges[first : first + size]
+        present = np.isfinite(value) and (not flags & 1 or value in [low, *own])
+        outside |= present and not low <= value <= high
+        offsets.append(first_row + int((own <= value).sum()) * row_step if present else None)
+        if not flags & 2:
+            missing += len(offsets) * (None in offsets)
+            costs += row_costs(
+                data, rows_at + (None not in offsets and sum(offsets)), bits, columns
+            )
+            offsets = []
+    return costs, missing, outside
+
+
+def bernoulli(data, inputs, columns):
+    count, stride, bits, _ = struct.unpack_from("<4I", data)
+    values, thresholds = inputs[:count], from_keys(array(data, "<i4", count, 16))
+    rows = np.where(np.isfinite(values), 1 + 2 * np.arange(count) + (values > thresholds), 0)
+    costs = sum(row_costs(data, 16 + 4 * count + row * stride, bits, columns) for row in rows)
+    return costs, int((rows == 0).sum()), False
+
+
+def weights(data, inputs, columns):
+    count, stride, _, unit = struct.unpack_from("<3If", data)
+    values, sums = inputs[:count], np.zeros(columns, f32)
+    for i in np.flatnonzero(np.abs(values) <= f32(1e15)):
+        sums += values[i] * array(data, "<u2", columns, 16 + i * stride).astype(f32)
+    costs = np.minimum((sums - sums.min()) * f32(unit), 2**25).astype(np.int64)
+    finite = np.isfinite(values)
+    return costs, int((~finite).sum()), (finite & (np.abs(values) > f32(1e15))).any()
+
+
+BLOCKS = {"GRID": grid, "GAUS": gaussian, "EDGE": edges, "BERN": bernoulli, "WGHT": weights}
+LN_2 = f32(0.69314718)
+
+
+def logarithm(value):
+    shifted = int(f32(value).view(np.uint32)) + 0x004AFB0D
+    m = np.uint32(shifted % 2**23 + 0x3F3504F3).view(f32)
+    r, total = (m - f32(1)) / (m + f32(1)), f32(0)
+    for k in (9, 7, 5, 3, 1):
+        total = total * (r * r) + f32(2) / f32(k)
+    return total * r + f32(shifted // 2**23 - 127) * LN_2
+
+
+def box_cox(value, power):
+    log = logarithm(max(value, f32(2.0**-126)))
+    if power == 0:
+        return log
+    p = np.clip(log * power, f32(-64), f32(64))
+    twos, total = int(p / LN_2), f32(0)
+    for k in range(9, 0, -1):
+        total = (total + f32(1)) * (p - f32(twos) * LN_2) / f32(k)
+    return (total * f32(2.0**twos) + (f32(2.0**twos) - f32(1))) / power
+
+
+def transformed(value, kind, shift, scale, parameter):
+    x = np.clip((value - shift) * scale, f32(-1e30), f32(1e30))
+    if kind == 1:
+        x = x - f32(int(np.clip(x / parameter, -1e6, 1e6))) * parameter
+        x = x + parameter if x < 0 else x
+    elif kind == 2:
+        x = box_cox(x, parameter)
+    elif kind == 3:
+        x = box_cox(f32(1) + x, parameter) if x >= 0 else -box_cox(f32(1) - x, f32(2) - parameter)
+    return np.clip(x, f32(-1e30), f32(1e30))
 
 
 def mantissa(gap):
@@ -114,6 +190,9 @@ def score(blob, features):
     inputs = np.asarray(features, f32)
     if "PICK" in named:
         inputs = inputs[np.frombuffer(named["PICK"], "<u2")]
+    for index, kind, *numbers in struct.iter_unpack("<HHfff", named.get("XFRM", b"")):
+        if np.isfinite(inputs[index]):
+            inputs[index] = transformed(inputs[index], kind, *map(f32, numbers))
     scores, missing, outside, at = priors.copy(), 0, False, 0
     for tag, data in sections:
         if tag in BLOCKS:

@@ -40,6 +40,32 @@ def random_gaussian(random, count, columns):
     )
 
 
+def random_edges(random, count, columns, cost_bits):
+    def bins():
+        edges = np.unique(random.integers(-30, 30, random.integers(0, 12)) / 16).astype(np.float32)
+        return blob.Bins(edges, -2.0, 4.0, random.random() < 0.2)
+
+    singles = [[bins()] for _ in range(count % 3 or 1)]
+    own = singles + [[bins(), bins()] for _ in range((count - len(singles)) // 2)]
+    sizes = [np.prod([len(axis) for axis in axes]) for axes in own]
+    tables = [random.integers(0, 2**cost_bits, (size, columns)) for size in sizes]
+    return blob.EdgeBlock(own, tables, cost_bits)
+
+
+def random_bernoulli(random, count, columns):
+    tables = random.integers(0, 256, (count, 2, columns))
+    return blob.BernoulliBlock(random.integers(-4, 4, count) / 4, list(tables))
+
+
+def random_transforms(random, inputs):
+    parameters = {"linear": [0], "wrap": [0.75, 24], "box-cox": [0, 0.5, -2]}
+    parameters["yeo-johnson"] = [0, 0.25, 2, 3]
+    return {
+        int(index): blob.Transform(kind, 0.25, 1.5, float(random.choice(parameters[kind])))
+        for index, kind in zip(random.integers(0, inputs, 4), parameters, strict=True)
+    }
+
+
 def model_of(blocks, regimes, nats_per_unit=1 / 200, **fields):
     columns = sum(regimes)
     defaults = {
@@ -74,17 +100,23 @@ def awkward_rows(random, count, width):
 
 
 def random_model(random):
-    """Up to three blocks of any kind, with or without regimes, picks and limits."""
+    """Up to three blocks of any kind, with or without regimes, picks, transforms and names."""
     regimes = random.integers(1, random.choice([2, 4]), random.integers(1, 12)).tolist()
     columns = sum(regimes)
     makers = [
         lambda count: random_grid(random, count, columns, 8, random.random() < 0.3),
         lambda count: random_grid(random, count, columns, 16),
         lambda count: random_gaussian(random, count, columns),
+        lambda count: random_edges(random, count, columns, int(random.choice([8, 16]))),
+        lambda count: random_bernoulli(random, count, columns),
+        lambda count: blob.WeightBlock(random.integers(0, 65536, (count, columns)), 2.0**-7),
     ]
     sizes = random.choice([1, 2, 3, 4, 5, 9, 16, 19, 37], random.integers(1, 4))
     blocks = [makers[random.integers(len(makers))](int(size)) for size in sizes]
     fields = {"limits": -random.integers(0, 300 * sum(sizes), columns)}
-    if random.random() < 0.3:
+    if random.random() < 0.4:
         fields |= {"feature_count": 7, "picks": random.integers(0, 7, sum(map(len, blocks)))}
+        fields["transforms"] = random_transforms(random, len(fields["picks"]))
+        fields["feature_names"] = list("abcdefg")
+        fields["categories"] = {1: ["pump", "fan"], 6: ["\u8f74"]}
     return model_of(blocks, regimes, 10 ** random.uniform(-5, -1), **fields)

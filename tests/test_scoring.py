@@ -34,6 +34,20 @@ def assert_as_specified(model, rows):
 
 
 @given(seeds)
+def test_an_explanation_adds_up_to_the_lead(seed):
+    random = np.random.default_rng(seed)
+    model = random_model(random)
+    for row in awkward_rows(random, 6, model.feature_count):
+        why = model.explain(row)
+        scores = model.contents.class_scores(model.results([row], scores=True).scores[0])
+        second, first = np.sort([scores.min(), *scores])[-2:] * model.contents.nats_per_unit
+        assert why.result == model.classify(row)
+        assert why.lead == pytest.approx(first - second)
+        parts = [why.prior, *(contribution.evidence for contribution in why.contributions)]
+        assert sum(parts) == pytest.approx(why.lead, abs=1e-6)
+
+
+@given(seeds)
 def test_any_model_scores_as_the_specification_says(seed):
     random = np.random.default_rng(seed)
     model = random_model(random)

@@ -2,14 +2,17 @@
 
 from ._c import Array
 from .errors import DeviceError, EdgebayesError, InputError, ModelError
+from .explanation import Contribution, Explanation
 from .model import Model
 from .results import Result, Results
 from .stream import Stream
 
 __all__ = [
     "Array",
+    "Contribution",
     "DeviceError",
     "EdgebayesError",
+    "Explanation",
     "InputError",
     "Model",
     "ModelError",

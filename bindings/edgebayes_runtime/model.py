@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import blob as blob_format
 from ._c import Array, aligned_copy, check, error_text, ffi, lib, pointer, text
 from .errors import InputError, ModelError
+from .explanation import Explanation, explain_row
 from .files import replacing
+from .priors import Priors, changed_priors
 from .results import REASONS, STATUSES, Result, Results, allocate
+from .rows import as_rows
 from .stream import INT16_SCALE, Stream, classify_signal, classify_window
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -80,14 +82,32 @@ class Model:
                 return _new_tuple(
                     Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
                 )
-        one = np.asarray(row)
-        if self._is_signal(one[None]):
-            return classify_window(self, one)
-        return self.results(one[None])[0]
+        if self.sample_rate and self._is_signal(np.asarray(row)[None]):
+            return classify_window(self, np.asarray(row))
+        return self.results([row])[0]
+
+    def explain(self, row: Any) -> Explanation:
+        """Why one row, or one window of samples, got its label."""
+        if not (self.sample_rate and self._is_signal(np.asarray(row)[None])):
+            return explain_row(self, self.rows([row])[0])
+        window = self.results(row, features=True)
+        if len(window) != 1:
+            raise InputError(f"explain takes the samples of one window, not of {len(window)}")
+        assert window.features is not None
+        return explain_row(self, window.features[0])._replace(result=window[0])
+
+    def rows(self, inputs: Any) -> Array:
+        """The rows as the device takes them: numbers, in the model's order of features."""
+        return as_rows(inputs, self)
+
+    def with_priors(self, priors: Priors) -> "Model":
+        """This model for a site where the classes are as common as given: a share per class, or a
+        dict for some classes, of which the others keep their proportions."""
+        return type(self)(blob_format.encode(changed_priors(self.contents, priors)))
 
     def results(
         self,
-        inputs: ArrayLike,
+        inputs: Any,
         *,
         rpm: float | None = None,
         scores: bool = False,
@@ -99,11 +119,10 @@ class Model:
         A signal has the shape (instants, axes) or (windows, window, axes); a single axis may be
         left out. Aligned float32 and float64 rows are read where they lie.
         """
-        array = np.asarray(inputs)
-        if self._is_signal(array):
+        if self.sample_rate and self._is_signal(array := np.asarray(inputs)):
             wanted = {"scores": scores, "probabilities": probabilities, "features": features}
             return classify_signal(self, array, rpm, **wanted)
-        rows = self._rows(array)
+        rows = self.rows(inputs)
         results, outputs = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
         is_double = rows.dtype == _FLOAT64
         check(
@@ -113,12 +132,12 @@ class Model:
         )
         return results
 
-    def predict(self, inputs: ArrayLike, *, rpm: float | None = None) -> Array:
+    def predict(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A label per input. Bad input is answered from the priors; results() tells it apart."""
         indices = self.results(inputs, rpm=rpm).class_index
         return np.append(self.classes, self.classes[self._likeliest_class]).take(indices)
 
-    def predict_proba(self, inputs: ArrayLike, *, rpm: float | None = None) -> Array:
+    def predict_proba(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A probability per input and class, in the order of `classes`."""
         probabilities = self.results(inputs, rpm=rpm, probabilities=True).probabilities
         assert probabilities is not None
@@ -140,15 +159,4 @@ class Model:
         return int(self.predict_proba(np.full((1, self.feature_count), np.nan)).argmax())
 
     def _is_signal(self, array: Array) -> bool:
-        is_rows = array.shape[1:] == self._row_shape and self.axes != self.feature_count
-        return self.sample_rate != 0 and not is_rows
-
-    def _rows(self, array: Array) -> Array:
-        if array.shape[1:] != self._row_shape:
-            raise InputError(
-                f"the model takes rows of {self.feature_count} features, not shape {array.shape}"
-            )
-        try:
-            return np.require(array, _FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, "A")
-        except (TypeError, ValueError) as error:
-            raise InputError(f"features must be numbers: {error}") from None
+        return array.shape[1:] != self._row_shape or self.axes == self.feature_count

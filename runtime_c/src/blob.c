@@ -43,6 +43,21 @@ static int names_are_sound(eb_section section, uint32_t count) {
     return sound;
 }
 
+static int open_categories(eb_model *model, eb_section section) {
+    const uint32_t *first = (const uint32_t *)section.data;
+    const uint32_t features = model->feature_count;
+    if (section.length <= 4 * (features + 1) || first[features] > EB_MAX_CATEGORIES) {
+        return 0;
+    }
+    eb_section names = {first + features + 1, section.length - 4 * (features + 1)};
+    int sound = names_are_sound(names, first[features]);
+    for (uint32_t i = 0; i < features; i++) {
+        sound &= first[i] <= first[i + 1];
+    }
+    model->categories = first;
+    return sound;
+}
+
 static int open_picks(eb_model *model, eb_section section) {
     /* Blocks were counted against the features unless the picks come first. */
     int sound = model->picks == NULL && model->block_count == 0 && section.length % 2 == 0 &&
@@ -84,12 +99,43 @@ static eb_error open_section(eb_model *model, uint32_t tag, eb_section section) 
     case EB_TAG_PICK:
         sound = open_picks(model, section);
         break;
+    case EB_TAG_FEAT:
+        sound = names_are_sound(section, model->feature_count);
+        model->feature_names = (const uint32_t *)section.data;
+        break;
+    case EB_TAG_CATS:
+        sound = open_categories(model, section);
+        break;
+#if !defined(EB_WITHOUT_XFRM)
+    case EB_TAG_XFRM:
+        sound = model->transforms == NULL && eb_transforms_are_sound(model, section);
+        model->transforms = section.data;
+        model->transform_count = section.length / sizeof(eb_transform);
+        break;
+#endif
+#if !defined(EB_WITHOUT_GRID)
     case EB_TAG_GRID:
         sound = add_block(model, tag, section) && eb_grid_is_sound(model, section);
         break;
+#endif
 #if !defined(EB_WITHOUT_GAUS)
     case EB_TAG_GAUS:
         sound = add_block(model, tag, section) && eb_gaussian_is_sound(model, section);
+        break;
+#endif
+#if !defined(EB_WITHOUT_EDGE)
+    case EB_TAG_EDGE:
+        sound = add_block(model, tag, section) && eb_edges_are_sound(model, section);
+        break;
+#endif
+#if !defined(EB_WITHOUT_BERN)
+    case EB_TAG_BERN:
+        sound = add_block(model, tag, section) && eb_bernoulli_is_sound(model, section);
+        break;
+#endif
+#if !defined(EB_WITHOUT_WGHT)
+    case EB_TAG_WGHT:
+        sound = add_block(model, tag, section) && eb_weights_are_sound(model, section);
         break;
 #endif
     default:
@@ -101,7 +147,7 @@ static eb_error open_section(eb_model *model, uint32_t tag, eb_section section) 
 static eb_error open_sections(eb_model *model, const eb_header *header) {
     const eb_directory_entry *entry = (const eb_directory_entry *)(const void *)(header + 1);
     uint32_t end = (uint32_t)(sizeof *header + header->section_count * sizeof *entry);
-    if (end > header->length) {
+    if (end > header->length || header->length > EB_MAX_BLOB_BYTES) {
         return EB_ERROR_MALFORMED;
     }
     for (uint32_t i = 0; i < header->section_count; i++, entry++) {
@@ -128,7 +174,7 @@ static eb_error plan_workspace(eb_model *model) {
     uint32_t scratch = 0;
     for (uint32_t i = 0; i < model->block_count; i++) {
         inputs += model->blocks[i].count;
-        if (model->blocks[i].tag == EB_TAG_GAUS) {
+        if (model->blocks[i].tag == EB_TAG_GAUS || model->blocks[i].tag == EB_TAG_WGHT) {
             scratch = 4 * (model->column_count + 3);
         }
     }
@@ -185,9 +231,4 @@ EB_COLD eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
     model->blob_bytes = header->length;
     model->checksum = header->checksum;
     return EB_SUCCESS;
-}
-
-const char *eb_class_name(const eb_model *model, int32_t class_index) {
-    return (uint32_t)class_index < model->class_count ? eb_name_at(model->class_names, class_index)
-                                                      : "";
 }

@@ -13,6 +13,12 @@
 #define EB_TAG_PICK EB_TAG('P', 'I', 'C', 'K')
 #define EB_TAG_GRID EB_TAG('G', 'R', 'I', 'D')
 #define EB_TAG_GAUS EB_TAG('G', 'A', 'U', 'S')
+#define EB_TAG_EDGE EB_TAG('E', 'D', 'G', 'E')
+#define EB_TAG_BERN EB_TAG('B', 'E', 'R', 'N')
+#define EB_TAG_WGHT EB_TAG('W', 'G', 'H', 'T')
+#define EB_TAG_XFRM EB_TAG('X', 'F', 'R', 'M')
+#define EB_TAG_FEAT EB_TAG('f', 'e', 'a', 't')
+#define EB_TAG_CATS EB_TAG('c', 'a', 't', 's')
 #define EB_TAG_OPTIONAL 0x20u /* a lower-case first letter */
 
 /* With these bounds no score comes within a negligible gap of the lowest. */
@@ -43,10 +49,11 @@ typedef struct {
     uint32_t score_scale, label_type;
 } eb_head;
 
-/* Then a term per input, a familiar range per input, and the rows. */
+/* Starts every block of integer rows. `detail` is, by kind: whether values off the GRID are
+ * dropped, the number of EDGE keys, nothing for BERN, and the float unit of WGHT costs. */
 typedef struct {
-    uint32_t count, stride, cost_bits, drops_off_grid;
-} eb_grid;
+    uint32_t count, stride, cost_bits, detail;
+} eb_table;
 
 typedef struct {
     uint32_t magic, first, bins, first_row;
@@ -55,6 +62,24 @@ typedef struct {
 typedef struct {
     uint32_t low, high;
 } eb_familiar_range;
+
+#define EB_EDGE_EXACT 1u
+#define EB_EDGE_JOINS_NEXT 2u
+#define EB_EDGE_JOINS_PREVIOUS 4u
+
+typedef struct {
+    uint32_t first_edge;
+    uint16_t edge_count, flags;
+    uint32_t first_row, row_step;
+    int32_t low, high; /* sort keys */
+} eb_edge_term;
+
+enum { EB_LINEAR, EB_WRAP, EB_BOX_COX, EB_YEO_JOHNSON };
+
+typedef struct {
+    uint16_t input, kind;
+    float shift, scale, parameter;
+} eb_transform;
 
 /* Then the starting sums, the means and scales in fours, and the normaliser of each term. */
 typedef struct {

@@ -6,26 +6,14 @@
 
 #define MAX_BINS 32767u
 
-EB_INLINE const eb_grid_term *grid_terms(const eb_grid *grid) {
-    return (const eb_grid_term *)(const void *)(grid + 1);
-}
-
-EB_INLINE const eb_familiar_range *grid_ranges(const eb_grid *grid) {
-    return (const eb_familiar_range *)(const void *)(grid_terms(grid) + grid->count);
-}
-
 EB_COLD int eb_grid_is_sound(const eb_model *model, eb_section section) {
-    const eb_grid *grid = (const eb_grid *)section.data;
-    uint32_t before_rows =
-        (uint32_t)(sizeof *grid + grid->count * (sizeof(eb_grid_term) + sizeof(eb_familiar_range)));
-    if (!eb_stride_is_sound(model, grid->stride, grid->cost_bits) || grid->drops_off_grid > 1 ||
-        section.length < before_rows + grid->stride + EB_ROW_OVERREAD) {
-        return 0;
-    }
-    uint32_t row_bytes = section.length - before_rows - EB_ROW_OVERREAD;
-    int sound = 1;
+    const eb_table *grid = (const eb_table *)section.data;
+    const size_t per_term = sizeof(eb_grid_term) + sizeof(eb_familiar_range);
+    uint32_t row_bytes = 0;
+    int sound =
+        eb_rows_are_sound(model, section, grid->count * per_term, &row_bytes) && grid->detail <= 1;
     for (uint32_t i = 0; sound && i < grid->count; i++) {
-        const eb_grid_term *term = grid_terms(grid) + i;
+        const eb_grid_term *term = eb_grid_terms(grid) + i;
         uint32_t exponent = term->magic >> 23;
         uint32_t above_reach = term->first - term->magic + EB_GRID_REACH;
         /* Steps stay clear of subnormals, and the grid of where the rounding saturates. */
@@ -37,25 +25,28 @@ EB_COLD int eb_grid_is_sound(const eb_model *model, eb_section section) {
     return sound;
 }
 
-#define UNDECIDED 0xffffffffu
+EB_INLINE int is_outside(uint32_t bits, eb_familiar_range range) {
+    int32_t key = eb_value_key(bits);
+    return key < eb_value_key(range.low) || key > eb_value_key(range.high);
+}
 
 /* Applies the whole rule to the values that the quick one left undecided. */
-EB_OUTLINE void locate_with_care(const eb_grid *grid, eb_scoring *scoring) {
+EB_OUTLINE void locate_with_care(const eb_table *grid, eb_scoring *scoring) {
     uint32_t *rows = scoring->rows;
     for (size_t i = grid->count; i-- > 0;) {
-        if (!EB_UNLIKELY(rows[i] == UNDECIDED)) {
+        if (!EB_UNLIKELY(rows[i] == EB_UNDECIDED_ROW)) {
             continue;
         }
-        const eb_grid_term *term = grid_terms(grid) + i;
+        const eb_grid_term *term = eb_grid_terms(grid) + i;
         uint32_t bits = *(const eb_word *)(scoring->inputs + i);
         int32_t bin = eb_grid_steps(bits, term->magic) - (int32_t)(term->first - term->magic);
         if ((uint32_t)bin >= term->bins) {
-            if (!eb_is_finite(bits) || grid->drops_off_grid) {
+            if (!eb_is_finite(bits) || grid->detail) {
                 rows[i] = EB_DROPPED_ROW;
                 scoring->missing++;
                 continue;
             }
-            scoring->out_of_range += (uint32_t)eb_is_outside(bits, grid_ranges(grid)[i]);
+            scoring->out_of_range += (uint32_t)is_outside(bits, eb_grid_ranges(grid)[i]);
             bin = bin < 0 ? 0 : (int32_t)term->bins - 1;
         }
         rows[i] = term->first_row + (uint32_t)bin * grid->stride;
@@ -77,8 +68,8 @@ EB_INLINE eb_uvec locate_quad(const float **inputs, const uint32_t *terms, uint3
     return combined;
 }
 
-void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
-    const uint32_t *terms = &grid_terms(grid)->magic;
+void eb_score_grid(const eb_table *grid, eb_scoring *scoring) {
+    const uint32_t *terms = &eb_grid_terms(grid)->magic;
     const float *inputs = scoring->inputs;
     uint32_t *rows = scoring->rows;
     const uint32_t stride = grid->stride;
@@ -90,8 +81,8 @@ void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
         rows += EB_QUAD, terms += 4 * EB_QUAD;
     }
     if (grid->count < EB_LANES) {
-        for (combined = eb_usplat(UNDECIDED); rows != end; rows++) {
-            *rows = UNDECIDED;
+        for (combined = eb_usplat(EB_UNDECIDED_ROW); rows != end; rows++) {
+            *rows = EB_UNDECIDED_ROW;
         }
     }
     for (; rows != end; rows += EB_LANES, inputs += EB_LANES, terms += 4 * EB_LANES) {
@@ -106,6 +97,5 @@ void eb_score_grid(const eb_grid *grid, eb_scoring *scoring) {
     if (EB_UNLIKELY(eb_lanes_min(combined) < 0)) {
         locate_with_care(grid, scoring);
     }
-    eb_subtract_rows(scoring, (const uint8_t *)(grid_ranges(grid) + grid->count), grid->count,
-                     stride, grid->cost_bits);
+    eb_subtract_rows(scoring, eb_grid_table(grid), grid);
 }

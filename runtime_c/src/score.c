@@ -17,7 +17,47 @@ static const float *pick_inputs(const eb_model *model, const float *features, ui
     for (uint32_t i = 0, count = model->input_count; i < count; i++) {
         inputs[i] = features[picks[i]];
     }
+#if !defined(EB_WITHOUT_XFRM)
+    if (model->transform_count != 0) {
+        eb_transform_inputs(model, inputs);
+    }
+#endif
     return inputs;
+}
+
+EB_INLINE void score_block(const eb_block *block, uint32_t columns, eb_scoring *scoring) {
+    const eb_table *table = (const eb_table *)block->section;
+    (void)table, (void)columns;
+#if !defined(EB_WITHOUT_GRID)
+    if (block->tag == EB_TAG_GRID) {
+        eb_score_grid(table, scoring);
+        return;
+    }
+#endif
+#if !defined(EB_WITHOUT_GAUS)
+    if (block->tag == EB_TAG_GAUS) {
+        eb_score_gaussian((const eb_gaussian *)block->section, columns, scoring);
+        return;
+    }
+#endif
+#if !defined(EB_WITHOUT_EDGE)
+    if (block->tag == EB_TAG_EDGE) {
+        eb_score_edges(table, scoring);
+        return;
+    }
+#endif
+#if !defined(EB_WITHOUT_BERN)
+    if (block->tag == EB_TAG_BERN) {
+        eb_score_bernoulli(table, scoring);
+        return;
+    }
+#endif
+#if !defined(EB_WITHOUT_WGHT)
+    if (block->tag == EB_TAG_WGHT) {
+        eb_score_weights(table, columns, scoring);
+        return;
+    }
+#endif
 }
 
 eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float *features,
@@ -32,20 +72,13 @@ eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float
     scoring.rows = (uint32_t *)(void *)(memory + model->rows_at);
     scoring.so_far = model->priors;
     scoring.scores = (int32_t *)(void *)memory;
+    scoring.scratch = (float *)(void *)(memory + model->scratch_at);
     scoring.missing = 0;
     scoring.out_of_range = 0;
 
     const eb_block *block = model->blocks;
     for (uint32_t left = model->block_count;; block++) {
-        if (block->tag == EB_TAG_GRID) {
-            eb_score_grid((const eb_grid *)block->section, &scoring);
-        }
-#if !defined(EB_WITHOUT_GAUS)
-        else {
-            scoring.scratch = (float *)(void *)(memory + model->scratch_at);
-            eb_score_gaussian((const eb_gaussian *)block->section, model->column_count, &scoring);
-        }
-#endif
+        score_block(block, model->column_count, &scoring);
         if (--left == 0) {
             break;
         }

@@ -18,7 +18,11 @@ typedef struct {
     uint32_t out_of_range;
 } eb_scoring;
 
-void eb_score_grid(const eb_grid *grid, eb_scoring *scoring);
+void eb_transform_inputs(const eb_model *model, float *inputs);
+void eb_score_grid(const eb_table *grid, eb_scoring *scoring);
+void eb_score_edges(const eb_table *table, eb_scoring *scoring);
+void eb_score_bernoulli(const eb_table *table, eb_scoring *scoring);
+void eb_score_weights(const eb_table *table, uint32_t columns, eb_scoring *scoring);
 void eb_score_gaussian(const eb_gaussian *gaussian, uint32_t columns, eb_scoring *scoring);
 void eb_decide(const eb_model *model, const eb_scoring *scoring, eb_result *result);
 

@@ -5,6 +5,10 @@
 #include "format.h"
 
 int eb_grid_is_sound(const eb_model *model, eb_section section);
+int eb_edges_are_sound(const eb_model *model, eb_section section);
+int eb_bernoulli_is_sound(const eb_model *model, eb_section section);
+int eb_weights_are_sound(const eb_model *model, eb_section section);
+int eb_transforms_are_sound(const eb_model *model, eb_section section);
 int eb_gaussian_is_sound(const eb_model *model, eb_section section);
 
 /* Takes any other section that the model cannot run without. */

@@ -3,6 +3,7 @@
 #include "vector/vector.h"
 
 #define ROWS_PER_TALLY 256u
+#define ROW_OVERREAD 12u /* bytes that a vector load may take past the last row */
 
 EB_INLINE void tally_row(eb_tally tallies[EB_TALLIES], int used, const uint8_t *row, int wide) {
     EB_UNROLL
@@ -70,11 +71,20 @@ EB_INLINE void subtract_all(const eb_scoring *scoring, const uint8_t *table, uin
     }
 }
 
-void eb_subtract_rows(const eb_scoring *scoring, const uint8_t *table, uint32_t count,
-                      uint32_t stride, uint32_t cost_bits) {
-    if (cost_bits == 8) {
-        subtract_all(scoring, table, count, stride, 0);
+void eb_subtract_rows(const eb_scoring *scoring, const uint8_t *rows, const eb_table *table) {
+    if (table->cost_bits == 8) {
+        subtract_all(scoring, rows, table->count, table->stride, 0);
     } else {
-        subtract_all(scoring, table, count, stride, 1);
+        subtract_all(scoring, rows, table->count, table->stride, 1);
     }
+}
+
+EB_COLD int eb_rows_are_sound(const eb_model *model, eb_section section, size_t lookup_bytes,
+                              uint32_t *room) {
+    const eb_table *table = (const eb_table *)section.data;
+    const size_t after_table = section.length - sizeof *table;
+    *room = (uint32_t)(after_table - lookup_bytes - ROW_OVERREAD);
+    return (table->cost_bits == 8 || table->cost_bits == 16) &&
+           table->stride == eb_round_up(model->column_count * (table->cost_bits / 8), 4) &&
+           after_table >= lookup_bytes + table->stride + ROW_OVERREAD;
 }

@@ -43,6 +43,26 @@ static void report(const eb_model *model, const eb_workspace *workspace, const e
     free(probabilities);
 }
 
+/* Also looks every name up again. */
+static void explain(const eb_model *model, eb_workspace *workspace, const float *row) {
+    eb_term *terms = malloc(sizeof *terms * model->input_count);
+    eb_explanation whole;
+    if (eb_explain(model, workspace, row, model->feature_count, &whole, terms,
+                   model->input_count) != EB_SUCCESS) {
+        abort();
+    }
+    for (uint32_t i = 0; i < model->input_count; i++) {
+        const char *name = eb_feature_name(model, terms[i].feature);
+        const char *category = eb_category_name(model, terms[i].feature, 0);
+        if ((*name != 0 && eb_feature_index(model, name, strlen(name)) < 0) ||
+            (*category != 0 &&
+             eb_category_code(model, terms[i].feature, category, strlen(category)) != 0.0f)) {
+            abort();
+        }
+    }
+    free(terms);
+}
+
 static void run_rows(const eb_model *model, eb_workspace *workspace, const float *values,
                      size_t count, FILE *out) {
     float *row = malloc(sizeof(float) * model->feature_count);
@@ -53,6 +73,7 @@ static void run_rows(const eb_model *model, eb_workspace *workspace, const float
             abort();
         }
         report(model, workspace, &result, out);
+        explain(model, workspace, row);
     }
     free(row);
 }

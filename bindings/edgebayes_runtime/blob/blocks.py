@@ -1,9 +1,10 @@
 """The sections that hold likelihoods."""
 
+import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from .container import Reader, padded
 
 _MAGIC_STEPS = 1.5 * 2**23
 _ROW_OVERREAD = 12
+_EDGE_TERM = "<I2H2I2i"
+_JOINS_NEXT, _JOINS_PREVIOUS = 2, 4
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def _pack_rows(tables: Sequence[Array], cost_bits: int) -> tuple[int, Array, bytes]:
@@ -98,5 +102,122 @@ class GaussianBlock:
         return cls(*(plane.reshape(columns, -1)[:, :count] for plane in planes))
 
 
-Block = GridBlock | GaussianBlock
-BLOCKS: dict[bytes, type[Block]] = {kind.TAG: kind for kind in (GridBlock, GaussianBlock)}
+def _keys(values: Any) -> Array:
+    """Integers that sort as these float32 values do."""
+    bits = (np.asarray(values, "<f4") + np.float32(0)).view("<i4")
+    return np.where(bits < 0, bits ^ 0x7FFFFFFF, bits).astype("<i4")
+
+
+def _values(keys: Array) -> Array:
+    return np.where(keys < 0, keys ^ 0x7FFFFFFF, keys).astype("<i4").view("<f4")
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Bin i holds edges[i - 1] <= value < edges[i]. If `exact`, the only values are `low` and the
+    edges. Otherwise one outside low to high is unfamiliar."""
+
+    edges: Array
+    low: float
+    high: float
+    exact: bool = False
+
+    def __len__(self) -> int:
+        return len(self.edges) + 1
+
+
+@dataclass(frozen=True)
+class EdgeBlock:
+    """Tables over the bins of one input, or of two with the second's changing fastest."""
+
+    TAG: ClassVar[bytes] = b"EDGE"
+    bins: Sequence[Sequence[Bins]]
+    tables: Sequence[Array]
+    cost_bits: int = 8
+
+    def __len__(self) -> int:
+        return sum(map(len, self.bins))
+
+    def encode(self) -> bytes:
+        stride, offsets, rows = _pack_rows(self.tables, self.cost_bits)
+        terms, edge_count = b"", 0
+        for own, offset in zip(self.bins, offsets.tolist(), strict=True):
+            places = [(0, offset, stride)]
+            if len(own) == 2:
+                places = [(_JOINS_NEXT, offset, stride * len(own[1])), (_JOINS_PREVIOUS, 0, stride)]
+            for bins, (flags, *place) in zip(own, places, strict=True):
+                familiar = _keys(np.clip([bins.low, bins.high], -_LARGEST, _LARGEST))
+                edges = (edge_count, len(bins.edges), flags | bins.exact)
+                terms += struct.pack(_EDGE_TERM, *edges, *place, *familiar)
+                edge_count += len(bins.edges)
+        keys = _keys(np.concatenate([bins.edges for own in self.bins for bins in own]))
+        head = struct.pack("<4I", len(self), stride, self.cost_bits, edge_count)
+        return head + terms + keys.tobytes() + rows
+
+    @classmethod
+    def decode(cls, reader: Reader, columns: int) -> "EdgeBlock":
+        count, stride, cost_bits, edge_count = reader.unpack("<4I")
+        terms = [reader.unpack(_EDGE_TERM) for _ in range(count)]
+        edges = _values(reader.take("<i4", edge_count))
+        bins: list[list[Bins]] = []
+        offsets = []
+        for first, size, flags, offset, _, *familiar in terms:
+            if not flags & _JOINS_PREVIOUS:
+                bins.append([])
+                offsets.append(offset)
+            low, high = _values(np.array(familiar)).tolist()
+            bins[-1].append(Bins(edges[first : first + size], low, high, bool(flags & 1)))
+        sizes = np.array([math.prod(map(len, own)) for own in bins])
+        tables = _unpack_rows(reader, stride, cost_bits, columns, np.array(offsets), sizes)
+        return cls(bins, tables, cost_bits)
+
+
+@dataclass(frozen=True)
+class BernoulliBlock:
+    """Per input, a row for values up to the threshold and a row for those above."""
+
+    TAG: ClassVar[bytes] = b"BERN"
+    thresholds: Array
+    tables: Sequence[Array]
+    cost_bits: int = 8
+
+    def __len__(self) -> int:
+        return len(self.thresholds)
+
+    def encode(self) -> bytes:
+        stride, _, rows = _pack_rows(self.tables, self.cost_bits)
+        head = struct.pack("<4I", len(self), stride, self.cost_bits, 0)
+        return head + _keys(self.thresholds).tobytes() + rows
+
+    @classmethod
+    def decode(cls, reader: Reader, columns: int) -> "BernoulliBlock":
+        count, stride, cost_bits, _ = reader.unpack("<4I")
+        thresholds = _values(reader.take("<i4", count))
+        offsets = (2 * np.arange(count) + 1) * stride
+        tables = _unpack_rows(reader, stride, cost_bits, columns, offsets, np.full(count, 2))
+        return cls(thresholds, tables, cost_bits)
+
+
+@dataclass(frozen=True)
+class WeightBlock:
+    """Cost = count * costs * unit, for 16-bit costs of inputs by columns."""
+
+    TAG: ClassVar[bytes] = b"WGHT"
+    costs: Array
+    unit: float
+
+    def __len__(self) -> int:
+        return len(self.costs)
+
+    def encode(self) -> bytes:
+        stride, _, rows = _pack_rows([self.costs], 16)
+        return struct.pack("<3If", len(self), stride, 16, self.unit) + rows[stride:]
+
+    @classmethod
+    def decode(cls, reader: Reader, columns: int) -> "WeightBlock":
+        count, stride, _, unit = reader.unpack("<3If")
+        return cls(reader.take("<u2", count, stride // 2)[:, :columns], unit)
+
+
+Block = GridBlock | GaussianBlock | EdgeBlock | BernoulliBlock | WeightBlock
+BLOCKS: dict[bytes, type[Block]] = {kind.TAG: kind for kind in get_args(Block)}

@@ -11,7 +11,7 @@ import numpy as np
 from .._c import Array, lib
 from ..errors import InputError
 
-MAX_BYTES = 16 << 20
+MAX_BYTES: int = lib.EB_MAX_BLOB_BYTES
 _MAGIC = b"EBB\x1a"
 
 

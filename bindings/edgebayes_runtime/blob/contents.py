@@ -5,7 +5,8 @@ import math
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,17 @@ MAX_PRIOR_COST = 1 << 27
 NO_LIMIT = -(1 << 31)
 ONE_BIT = 1 << 24
 
+_TRANSFORMS = ("linear", "wrap", "box-cox", "yeo-johnson")
 _LABEL_TYPES: tuple[type, ...] = (str, int, float, bool)
+
+
+class Transform(NamedTuple):
+    """An input becomes (value - shift) * scale, and is then wrapped or raised to a power."""
+
+    kind: str = "linear"
+    shift: float = 0.0
+    scale: float = 1.0
+    parameter: float = 0.0  # the period, or lambda
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,9 @@ class Contents:
     blocks: Sequence[Block]
     picks: Array | None = None
     front_end: FrontEnd | None = None
+    transforms: dict[int, Transform] = field(default_factory=dict)  # by input
+    feature_names: Sequence[str] | None = None
+    categories: dict[int, Sequence[str]] = field(default_factory=dict)  # by feature
     notes: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -46,6 +60,15 @@ class Contents:
     @property
     def column_classes(self) -> Array:
         return np.repeat(np.arange(len(self.classes)), self.regimes)
+
+    @property
+    def input_features(self) -> Array:
+        return np.arange(self.feature_count) if self.picks is None else self.picks
+
+    @property
+    def class_priors(self) -> Array:
+        weights = np.exp((self.priors - self.priors.max()) * self.nats_per_unit)
+        return np.asarray(np.bincount(self.column_classes, weights) / weights.sum())
 
     def class_scores(self, column_scores: Array) -> Array:
         """The best of each class's columns, along the last axis."""
@@ -82,8 +105,20 @@ def _sections_of(contents: Contents) -> Iterator[tuple[bytes, bytes]]:
         yield contents.front_end.TAG, contents.front_end.encode()
     if contents.picks is not None:
         yield b"PICK", contents.picks.astype("<u2").tobytes()
+    if contents.transforms:
+        records = (
+            struct.pack("<2H3f", index, _TRANSFORMS.index(kind), *numbers)
+            for index, (kind, *numbers) in contents.transforms.items()
+        )
+        yield b"XFRM", b"".join(records)
     for block in contents.blocks:
         yield block.TAG, block.encode()
+    if contents.feature_names is not None:
+        yield b"feat", encode_names(contents.feature_names)
+    if any(contents.categories.values()):
+        lists = [contents.categories.get(feature, ()) for feature in range(contents.feature_count)]
+        firsts = np.cumsum([0, *map(len, lists)]).astype("<u4").tobytes()
+        yield b"cats", firsts + encode_names([name for names in lists for name in names])
     if contents.notes:
         yield b"note", json.dumps(contents.notes, separators=(",", ":")).encode()
 
@@ -111,6 +146,12 @@ def _decode_notes(section: bytes) -> dict[str, Any]:
         raise ModelError("the model is malformed (note)") from None
 
 
+def _decode_categories(section: bytes, feature_count: int) -> dict[int, Sequence[str]]:
+    firsts = Reader(section).take("<u4", feature_count + 1).tolist()
+    names = decode_names(section[4 * len(firsts) :], firsts[-1])
+    return {i: names[first:end] for i, (first, end) in enumerate(pairwise(firsts)) if first < end}
+
+
 def decode(blob: bytes) -> Contents:
     ordered = sections(blob)
     found = dict(ordered)
@@ -133,11 +174,17 @@ def decode(blob: bytes) -> Contents:
             (FRONT_ENDS[tag].decode(Reader(data)) for tag, data in ordered if tag in FRONT_ENDS),
             None,
         ),
+        transforms={
+            index: Transform(_TRANSFORMS[kind], *numbers)
+            for index, kind, *numbers in struct.iter_unpack("<2H3f", found.get(b"XFRM", b""))
+        },
+        feature_names=decode_names(found[b"feat"], feature_count) if b"feat" in found else None,
+        categories=_decode_categories(found[b"cats"], feature_count) if b"cats" in found else {},
         notes=_decode_notes(found.get(b"note", b"{}")),
     )
 
 
 def omissions(blob: bytes) -> list[str]:
     """The C macros that leave out of the runtime what this blob does not use."""
-    unused = {*BLOCKS, *FRONT_ENDS} - {tag for tag, _ in sections(blob)}
+    unused = {*BLOCKS, *FRONT_ENDS, b"XFRM"} - {tag for tag, _ in sections(blob)}
     return sorted(f"EB_WITHOUT_{tag.decode()}" for tag in unused)

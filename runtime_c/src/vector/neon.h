@@ -104,13 +104,21 @@ EB_INLINE void eb_load_axes(const float *from, int axes, eb_vec v[3]) {
     }
 }
 
+EB_INLINE int16x4_t eb_load_halves(const void *from) {
+    int16x4_t halves;
+    __asm__("ld1 {%0.4h}, %1" : "=w"(halves) : "Q"(*(const eb_four_halves *)from));
+    return halves;
+}
+
+EB_INLINE eb_vec eb_load_u16(const uint16_t *from) {
+    return vcvtq_f32_u32(vmovl_u16((uint16x4_t)eb_load_halves(from)));
+}
+
 EB_INLINE eb_vec eb_from_s16(int16x4_t samples) { return vcvtq_f32_s32(vmovl_s16(samples)); }
 
 EB_INLINE void eb_load_axes_s16(const int16_t *from, int axes, eb_vec v[3]) {
     if (axes == 1) {
-        int16x4_t samples;
-        __asm__("ld1 {%0.4h}, %1" : "=w"(samples) : "Q"(*(const eb_four_halves *)from));
-        v[0] = eb_from_s16(samples);
+        v[0] = eb_from_s16(eb_load_halves(from));
     } else if (axes == 2) {
         int16x4x2_t split = vld2_s16(from);
         v[0] = eb_from_s16(split.val[0]), v[1] = eb_from_s16(split.val[1]);

@@ -71,6 +71,7 @@ EB_INLINE void eb_store_words(void *to, eb_uvec v) { *(eb_word *)to = v; }
 
 EB_INLINE eb_vec eb_load(const float *from) { return *from; }
 EB_INLINE void eb_store(float *to, eb_vec v) { *to = v; }
+EB_INLINE eb_vec eb_load_u16(const uint16_t *from) { return (float)*from; }
 EB_INLINE eb_vec eb_load_aligned(const float *from) { return *from; }
 EB_INLINE void eb_store_aligned(float *to, eb_vec v) { *to = v; }
 

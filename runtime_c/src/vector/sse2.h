@@ -105,6 +105,10 @@ EB_INLINE eb_uvec eb_widen_high(eb_uvec v) {
     return (eb_uvec)_mm_unpackhi_epi16((__m128i)v, _mm_setzero_si128());
 }
 
+EB_INLINE eb_vec eb_load_u16(const uint16_t *from) {
+    return eb_from_signed(eb_widen_low((eb_uvec)_mm_loadu_si64(from)));
+}
+
 EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
     __m128i costs = _mm_loadu_si128((const __m128i_u *)(const void *)row);
     if (wide) {

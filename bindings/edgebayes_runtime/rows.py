@@ -1,0 +1,173 @@
+"""From users' rows (arrays, data frames, dicts, mixed lists) to the numbers that a blob scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ._c import Array
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .model import Model
+
+_MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
+_MISSING_NUMBER = {"-", "--", "none"}  # which could be a category
+
+
+class Columns(NamedTuple):
+    """A table as one array per column. `names` is None if they have only positions."""
+
+    names: Sequence[str] | None
+    arrays: Sequence[Array]
+
+
+def plain_name(name: str) -> str:
+    """What must be equal for two spellings to mean the same column or class."""
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def find_name(name: str, names: Sequence[str]) -> int | None:
+    for spell in (str, plain_name):
+        matches = [index for index, own in enumerate(names) if spell(own) == spell(name)]
+        if len(matches) > 1:
+            raise InputError(f"{len(matches)} columns are named {name!r}")
+        if matches:
+            return matches[0]
+    return None
+
+
+def is_numeric(array: Array) -> bool:
+    return array.dtype.kind in "biuf"
+
+
+def as_columns(inputs: Any) -> Columns:
+    if isinstance(inputs, Columns):
+        return inputs
+    if hasattr(inputs, "columns") and hasattr(inputs, "iloc"):
+        names = list(inputs.columns)
+        arrays = [np.asarray(inputs.iloc[:, index]) for index in range(len(names))]
+        return Columns(names if all(isinstance(name, str) for name in names) else None, arrays)
+    if hasattr(inputs, "columns"):
+        names = list(getattr(inputs, "column_names", inputs.columns))
+        return Columns(names, [np.asarray(inputs[name]) for name in names])
+    if isinstance(inputs, Mapping):
+        return Columns(list(inputs), [np.array(list(cells), object) for cells in inputs.values()])
+    if isinstance(inputs, Sequence) and len(inputs) and hasattr(inputs[0], "keys"):
+        names = list(dict.fromkeys(name for row in inputs for name in row.keys()))  # noqa: SIM118
+        arrays = [np.array([row.get(name) for row in inputs], object) for name in names]
+        return Columns(names if all(isinstance(name, str) for name in names) else None, arrays)
+    array = inputs if isinstance(inputs, np.ndarray) else np.array(inputs, object)
+    if array.ndim != 2:
+        raise InputError(f"a table has rows of equal length, not shape {array.shape}")
+    return Columns(None, list(array.T))
+
+
+def cell_text(cell: Any) -> str | None:
+    """A cell as a category's name; None if it is missing."""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        return str(int(cell))
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return None if cell is None or text.strip().casefold() in _MISSING else text.strip()
+
+
+def cell_number(cell: Any) -> float | None:
+    """A cell as a number: NaN if it is missing, None if it is a word."""
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        text = (cell_text(cell) or "none").casefold()
+        return np.nan if text in _MISSING_NUMBER else {"false": 0.0, "true": 1.0}.get(text)
+
+
+def distinct_cells(array: Array) -> tuple[list[Any], Array]:
+    """The different cells, and the position of each row's among them."""
+    if array.dtype != object:
+        cells, positions = np.unique(array, return_inverse=True)
+        return cells.tolist(), positions
+    seen: dict[Any, int] = {}
+    found = [seen.setdefault(cell, len(seen)) for cell in array.tolist()]
+    return list(seen), np.array(found, np.intp)
+
+
+def column_numbers(array: Array) -> tuple[Array, Array]:
+    """The numbers, with NaN for any word, and the rows that hold words."""
+    if is_numeric(array):
+        return array, np.zeros(0, np.intp)
+    cells, positions = distinct_cells(array)
+    numbers = [cell_number(cell) for cell in cells]
+    is_word = np.array([number is None for number in numbers], bool)
+    return np.array(numbers, float)[positions], np.flatnonzero(is_word[positions])
+
+
+def category_codes(array: Array, categories: Sequence[str]) -> Array:
+    """NaN for a category that is missing or not known in any letter case."""
+    codes: dict[str | None, float] = {plain_name(name): i for i, name in enumerate(categories)}
+    codes |= {name: index for index, name in enumerate(categories)}
+    cells, positions = distinct_cells(array)
+    texts = map(cell_text, cells)
+    found = [codes.get(text, codes.get(text and plain_name(text), np.nan)) for text in texts]
+    return np.array(found, float)[positions]
+
+
+def _matched(columns: Columns, model: "Model") -> dict[int, Array]:
+    """The columns that the model scores, by feature."""
+    contents = model.contents
+    used = sorted(set(contents.input_features.tolist()))
+    names = contents.feature_names
+    if names is None or columns.names is None or list(columns.names) == names:
+        if len(columns.arrays) != model.feature_count:
+            raise InputError(
+                f"the model takes rows of {model.feature_count} features, not {len(columns.arrays)}"
+            )
+        return {feature: columns.arrays[feature] for feature in used}
+    matched = {}
+    for feature in used:
+        index = find_name(names[feature], columns.names)
+        if index is None:
+            raise InputError(
+                f"the model needs a column {names[feature]!r}; the data has "
+                + ", ".join(map(repr, columns.names[:20]))
+            )
+        matched[feature] = columns.arrays[index]
+    return matched
+
+
+def as_rows(inputs: Any, model: "Model") -> Array:
+    """Named columns are matched by name. An array of numbers alone is taken as it is, so there a
+    text category is its code."""
+    if hasattr(inputs, "toarray"):
+        inputs = inputs.toarray()
+    is_list = type(inputs) is list and inputs and not hasattr(inputs[0], "keys")
+    if is_list and len(set(map(np.shape, inputs))) == 1 and is_numeric(np.asarray(inputs)):
+        inputs = np.asarray(inputs)
+    if isinstance(inputs, np.ndarray) and is_numeric(inputs):
+        if inputs.shape[1:] != (model.feature_count,):
+            raise InputError(
+                f"the model takes rows of {model.feature_count} features, not shape {inputs.shape}"
+            )
+        return np.require(inputs, np.float32 if inputs.dtype == np.float32 else np.float64, ["A"])
+
+    columns = as_columns(inputs)
+    matched = _matched(columns, model)
+    contents = model.contents
+    rows = np.full((len(columns.arrays[0]), model.feature_count), np.nan, order="F")
+    for feature, array in matched.items():
+        if feature in contents.categories:
+            rows[:, feature] = category_codes(array, contents.categories[feature])
+            continue
+        rows[:, feature], words = column_numbers(array)
+        if len(words):
+            name = contents.feature_names[feature] if contents.feature_names else feature + 1
+            raise InputError(
+                f"row {words[0] + 1}, column {name!r}: {array[words[0]]!r} is not a number"
+            )
+    return rows
+
+
+def narrowed(values: Array) -> Array:
+    """As float32, the way that the runtime's host code does it: finite values stay finite."""
+    if values.dtype == np.float32:
+        return values
+    largest = np.finfo(np.float32).max
+    return np.where(np.isfinite(values), values.clip(-largest, largest), np.nan).astype(np.float32)

@@ -1,0 +1,77 @@
+/* Tables over bins with any edges, found by binary search on sort keys. Two terms in a row can
+ * index one table together. */
+#include "sections.h"
+#include "table.h"
+
+static int term_is_sound(const eb_edge_term *term, uint32_t edge_count) {
+    return term->flags < 2 * EB_EDGE_JOINS_PREVIOUS && term->first_edge <= edge_count &&
+           term->edge_count <= edge_count - term->first_edge && term->first_row % 4 == 0 &&
+           term->row_step % 4 == 0 && term->low >= -EB_LARGEST_KEY - 1 &&
+           term->high <= EB_LARGEST_KEY;
+}
+
+/* Whether the rows that the term can reach fit in `room`, which it then reduces. */
+static int take_rows(const eb_edge_term *term, uint32_t *room) {
+    if (term->first_row > *room ||
+        (term->edge_count != 0 && term->row_step > (*room - term->first_row) / term->edge_count)) {
+        return 0;
+    }
+    *room -= term->first_row + term->edge_count * term->row_step;
+    return 1;
+}
+
+EB_COLD int eb_edges_are_sound(const eb_model *model, eb_section section) {
+    const eb_table *table = (const eb_table *)section.data;
+    const uint32_t edge_count = table->detail;
+    uint32_t room = 0;
+    if (edge_count > section.length / 4 ||
+        !eb_rows_are_sound(model, section, table->count * sizeof(eb_edge_term) + 4 * edge_count,
+                           &room)) {
+        return 0;
+    }
+    uint32_t left = 0;
+    int is_second = 0;
+    for (const eb_edge_term *term = eb_edge_terms(table), *end = term + table->count; term != end;
+         term++) {
+        const int joins = (term->flags & EB_EDGE_JOINS_NEXT) != 0;
+        left = is_second ? left : room - table->stride;
+        if (!term_is_sound(term, edge_count) || !take_rows(term, &left) || (joins && is_second) ||
+            is_second != ((term->flags & EB_EDGE_JOINS_PREVIOUS) != 0)) {
+            return 0;
+        }
+        is_second = joins;
+    }
+    return !is_second;
+}
+
+void eb_score_edges(const eb_table *table, eb_scoring *scoring) {
+    const eb_edge_term *term = eb_edge_terms(table);
+    const int32_t *edges = eb_edge_keys(table);
+    const eb_word *inputs = (const eb_word *)scoring->inputs;
+    uint32_t *rows = scoring->rows;
+    for (const uint32_t *end = rows + table->count; rows != end; rows++, inputs++, term++) {
+        const int32_t key = eb_value_key(*inputs);
+        const uint32_t bin = eb_edges_up_to(key, edges + term->first_edge, term->edge_count);
+        *rows = term->first_row + bin * term->row_step;
+        if (!EB_UNLIKELY(term->flags != 0 || key < term->low || key > term->high)) {
+            continue;
+        }
+        const int is_known = !(term->flags & EB_EDGE_EXACT) ||
+                             key == (bin == 0 ? term->low : edges[term->first_edge + bin - 1]);
+        const int is_present = eb_is_finite(*inputs) && is_known;
+        scoring->out_of_range += is_present && (key < term->low || key > term->high);
+        if (!is_present) {
+            *rows = EB_UNDECIDED_ROW;
+        }
+        if (term->flags & EB_EDGE_JOINS_PREVIOUS) {
+            rows[-1] =
+                rows[-1] == EB_UNDECIDED_ROW || !is_present ? EB_DROPPED_ROW : rows[-1] + *rows;
+            scoring->missing += rows[-1] == EB_DROPPED_ROW ? 2 : 0;
+            *rows = EB_DROPPED_ROW;
+        } else if (!is_present && !(term->flags & EB_EDGE_JOINS_NEXT)) {
+            *rows = EB_DROPPED_ROW;
+            scoring->missing++;
+        }
+    }
+    eb_subtract_rows(scoring, eb_edge_rows(table), table);
+}

@@ -1,0 +1,189 @@
+/* Splits the winner's lead over the runner-up into the prior's part and each term's. */
+#include "table.h"
+
+/* The two score columns that are compared, and where the current block's inputs and terms are. */
+typedef struct {
+    uint32_t columns, winner, rival;
+    const float *inputs;
+    const uint32_t *rows;
+    eb_term *terms;
+} comparison;
+
+static int32_t row_evidence(const comparison *pair, const eb_table *table, const uint8_t *row) {
+    const uint16_t *wide = (const uint16_t *)(const void *)row;
+    return table->cost_bits == 8 ? row[pair->rival] - row[pair->winner]
+                                 : wide[pair->rival] - wide[pair->winner];
+}
+
+static void read_row(const comparison *pair, const eb_table *table, const uint8_t *rows, size_t i) {
+    pair->terms[i].evidence = row_evidence(pair, table, rows + pair->rows[i]);
+    pair->terms[i].is_dropped = pair->rows[i] == EB_DROPPED_ROW;
+}
+
+static float value_of_key(int32_t key) { return eb_float_of((uint32_t)eb_sort_key((uint32_t)key)); }
+
+static void explain_grid(const comparison *pair, const eb_table *grid) {
+    for (size_t i = 0; i < grid->count; i++) {
+        read_row(pair, grid, eb_grid_table(grid), i);
+    }
+}
+
+static void explain_edges(const comparison *pair, const eb_table *table) {
+    for (size_t i = 0; i < table->count; i++) {
+        const eb_edge_term *layout = eb_edge_terms(table) + i;
+        const int32_t *edges = eb_edge_keys(table) + layout->first_edge;
+        const int32_t key = eb_value_key(eb_bits_of(pair->inputs[i]));
+        const uint32_t bin = eb_edges_up_to(key, edges, layout->edge_count);
+        eb_term *term = pair->terms + i;
+        read_row(pair, table, eb_edge_rows(table), i);
+        if (layout->flags & EB_EDGE_JOINS_PREVIOUS) {
+            term->joins_previous = 1;
+            term->is_dropped = term[-1].is_dropped;
+            term->evidence = 0;
+        }
+        if (!(layout->flags & EB_EDGE_EXACT)) {
+            term->low = bin > 0 ? value_of_key(edges[bin - 1]) : term->low;
+            term->high = bin < layout->edge_count ? value_of_key(edges[bin]) : term->high;
+        }
+    }
+}
+
+static void explain_bernoulli(const comparison *pair, const eb_table *table) {
+    for (size_t i = 0; i < table->count; i++) {
+        read_row(pair, table, eb_bernoulli_rows(table), i);
+    }
+}
+
+/* Bounded so that all of a model's terms add up within 32 bits; NaN gives 0. */
+static int32_t whole_evidence(float evidence) {
+    const float most = (float)EB_MAX_FLOAT_COST;
+    if (evidence > -most && evidence < most) {
+        return (int32_t)evidence;
+    }
+    return evidence > 0.0f ? EB_MAX_FLOAT_COST : evidence < 0.0f ? -EB_MAX_FLOAT_COST : 0;
+}
+
+static void explain_weights(const comparison *pair, const eb_table *table) {
+    const uint8_t *row = (const uint8_t *)(table + 1);
+    for (size_t i = 0; i < table->count; i++, row += table->stride) {
+        const float count = pair->inputs[i];
+        eb_term *term = pair->terms + i;
+        term->is_dropped = !(count >= -EB_LARGEST_COUNT && count <= EB_LARGEST_COUNT);
+        if (!term->is_dropped) {
+            const float each = (float)row_evidence(pair, table, row) * eb_float_of(table->detail);
+            term->evidence = whole_evidence(count * each);
+        }
+    }
+}
+
+static float gaussian_cost(const eb_gaussian *gaussian, const comparison *pair, size_t column,
+                           size_t i) {
+    const size_t padded = eb_round_up(gaussian->count, 4);
+    const float *parameters = (const float *)(const void *)(gaussian + 1) + 4 * pair->columns;
+    const float *mean = parameters + 2 * (padded * column + i) - i % 4;
+    const float distance = eb_product(pair->inputs[i] - mean[0], mean[4]);
+    return eb_product(distance, distance) + parameters[padded * (2 * pair->columns + column) + i];
+}
+
+static void explain_gaussian(const comparison *pair, const eb_gaussian *gaussian) {
+    for (size_t i = 0; i < gaussian->count; i++) {
+        eb_term *term = pair->terms + i;
+        term->is_dropped = !eb_is_finite(eb_bits_of(pair->inputs[i]));
+        if (!term->is_dropped) {
+            term->evidence = whole_evidence(gaussian_cost(gaussian, pair, pair->rival, i) -
+                                            gaussian_cost(gaussian, pair, pair->winner, i));
+        }
+    }
+}
+
+/* Returns whether the block sums in floats. */
+static int explain_block(const comparison *pair, const eb_block *block) {
+    const eb_table *table = (const eb_table *)block->section;
+    if (block->tag == EB_TAG_GRID) {
+        explain_grid(pair, table);
+    } else if (block->tag == EB_TAG_EDGE) {
+        explain_edges(pair, table);
+    } else if (block->tag == EB_TAG_BERN) {
+        explain_bernoulli(pair, table);
+    } else if (block->tag == EB_TAG_WGHT) {
+        explain_weights(pair, table);
+    } else {
+        explain_gaussian(pair, (const eb_gaussian *)block->section);
+    }
+    return block->tag == EB_TAG_WGHT || block->tag == EB_TAG_GAUS;
+}
+
+/* The class and column with the highest score, leaving out one class. */
+static int32_t best_class(const eb_model *model, const int32_t *scores, int32_t except,
+                          uint32_t *best) {
+    int32_t found = -1;
+    for (int32_t i = 0; i < (int32_t)model->class_count; i++) {
+        for (uint32_t column = model->first_column[i];
+             i != except && column < model->first_column[i + 1]; column++) {
+            if (found < 0 || scores[column] > scores[*best]) {
+                found = i;
+                *best = column;
+            }
+        }
+    }
+    return found;
+}
+
+static uint32_t magnitude(int32_t value) {
+    return value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
+}
+
+/* Fills in the evidence. The largest float term takes what rounding and saturation leave over. */
+static void explain_blocks(const eb_model *model, comparison *pair, int32_t total) {
+    eb_term *largest = NULL;
+    uint32_t left_over = (uint32_t)total;
+    for (const eb_block *block = model->blocks; block != model->blocks + model->block_count;
+         block++) {
+        const int is_float = explain_block(pair, block);
+        for (const eb_term *end = pair->terms + block->count; pair->terms != end; pair->terms++) {
+            left_over -= (uint32_t)pair->terms->evidence;
+            if (is_float && (largest == NULL || largest->is_dropped ||
+                             magnitude(pair->terms->evidence) > magnitude(largest->evidence))) {
+                largest = pair->terms;
+            }
+        }
+        pair->inputs += block->count;
+        pair->rows += block->count;
+    }
+    if (largest != NULL) {
+        largest->evidence = (int32_t)((uint32_t)largest->evidence + left_over);
+    }
+}
+
+eb_error eb_explain(const eb_model *model, eb_workspace *workspace, const float *features,
+                    size_t count, eb_explanation *explanation, eb_term *terms, size_t term_count) {
+    eb_error error = eb_classify(model, workspace, features, count, &explanation->result);
+    if (error != EB_SUCCESS || term_count != model->input_count) {
+        return error != EB_SUCCESS ? error : EB_ERROR_COUNT;
+    }
+    const int32_t *scores = eb_scores(workspace);
+    comparison pair = {model->column_count, 0, 0, features, NULL, terms};
+    explanation->winner = best_class(model, scores, -1, &pair.winner);
+    pair.rival = pair.winner;
+    explanation->runner_up = best_class(model, scores, explanation->winner, &pair.rival);
+    explanation->lead = scores[pair.winner] - scores[pair.rival];
+    explanation->prior = model->priors[pair.winner] - model->priors[pair.rival];
+
+    for (size_t i = 0; i < term_count; i++) {
+        terms[i].feature = model->picks != NULL ? model->picks[i] : (uint16_t)i;
+        terms[i].joins_previous = 0;
+        terms[i].evidence = 0;
+        terms[i].low = eb_float_of(EB_SIGN_BIT | EB_EXPONENT_BITS);
+        terms[i].high = eb_float_of(EB_EXPONENT_BITS);
+    }
+    pair.rows = (const uint32_t *)(const void *)(workspace->memory + model->rows_at);
+    if (model->picks != NULL) {
+        pair.inputs = (const float *)(const void *)(workspace->memory + model->inputs_at);
+    }
+    explain_blocks(model, &pair, explanation->lead - explanation->prior);
+    return EB_SUCCESS;
+}
+
+float eb_nats(const eb_model *model, int32_t score) {
+    return (float)score * (float)model->score_scale * (0.69314718f / EB_ONE_BIT);
+}
