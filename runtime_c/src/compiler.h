@@ -18,7 +18,11 @@
 #endif
 
 #if defined(__GNUC__)
+#if defined(__OPTIMIZE__)
 #define EB_INLINE static inline __attribute__((always_inline, unused))
+#else /* at -O0 each inlined copy keeps its own locals: 10 KB of stack for the FFT */
+#define EB_INLINE static inline __attribute__((unused))
+#endif
 #define EB_OUTLINE static __attribute__((noinline))
 #define EB_COLD __attribute__((cold)) /* runs once per model: compiled for size */
 #define EB_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -26,8 +30,18 @@
 #define EB_UNROLL _Pragma("GCC unroll 16")
 #define EB_KEEP_POINTER(pointer) __asm__("" : "+r"(pointer))
 #define EB_MAY_ALIAS __attribute__((may_alias))
+#if defined(__clang__) && defined(__ARM_ARCH_6M__) /* there Clang would call a library for these   \
+                                                    */
+EB_INLINE uint32_t eb_fenced(uint32_t value) {
+    __asm__ volatile("dmb" : : : "memory");
+    return value;
+}
+#define EB_LOAD_ACQUIRE(counter) eb_fenced(*(volatile uint32_t *)&(counter))
+#define EB_STORE_RELEASE(counter, value) (*(volatile uint32_t *)&(counter) = eb_fenced(value))
+#else
 #define EB_LOAD_ACQUIRE(counter) __atomic_load_n(&(counter), __ATOMIC_ACQUIRE)
 #define EB_STORE_RELEASE(counter, value) __atomic_store_n(&(counter), value, __ATOMIC_RELEASE)
+#endif
 #else
 #pragma STDC FP_CONTRACT OFF
 #define EB_INLINE static inline

@@ -23,7 +23,8 @@ CMSIS_UNITS = """arm_gaussian_naive_bayes_predict_f32 arm_mean_f32 arm_offset_f3
     arm_rfft_fast_f32 arm_rfft_fast_init_f32 arm_cfft_f32 arm_cfft_init_f32 arm_cfft_radix8_f32
     arm_bitreversal2 arm_common_tables arm_const_structs"""
 CMSIS_NEON_UNITS = """arm_cl_tables arm_neon_tables NE10_rfft_float32.neonintrinsic
-    NE10_fft_float32.neonintrinsic CMSIS_NE10_fft_init CMSIS_NE10_fft_generic_float32.neonintrisic"""
+    NE10_fft_float32.neonintrinsic CMSIS_NE10_fft_init
+    CMSIS_NE10_fft_generic_float32.neonintrisic"""
 
 
 @cache
