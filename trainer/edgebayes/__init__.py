@@ -4,17 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .embedding import sdk
+    from .emulation import emulate
     from .evaluation import evaluate
+    from .flashing import flash, rollback, status
     from .inspection import inspect
     from .prediction import predict
+    from .recorder import record
+    from .tables.estimator import NaiveBayes
     from .training import train
     from .validation import validate
     from .vibration.simulator import simulate
 
-__all__ = ["evaluate", "inspect", "predict", "simulate", "train", "validate"]
+__all__ = [
+    "NaiveBayes",
+    "emulate",
+    "evaluate",
+    "flash",
+    "inspect",
+    "predict",
+    "record",
+    "rollback",
+    "sdk",
+    "simulate",
+    "status",
+    "train",
+    "validate",
+]
 
 # Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
 _HOMES = {
+    "emulate": "emulation",
+    "flash": "flashing",
+    "record": "recorder",
+    "rollback": "flashing",
+    "sdk": "embedding",
+    "status": "flashing",
+    "NaiveBayes": "tables.estimator",
     "evaluate": "evaluation",
     "inspect": "inspection",
     "predict": "prediction",

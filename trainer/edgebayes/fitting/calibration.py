@@ -10,7 +10,11 @@ _HOTTEST = 1000.0
 
 
 def fit_temperature(
-    log_likelihoods: Array, classes: Array, log_priors: Array | float = 0.0, coldest: float = 1.0
+    log_likelihoods: Array,
+    classes: Array,
+    log_priors: Array | float = 0.0,
+    coldest: float = 1.0,
+    weights: Array | float = 1.0,
 ) -> float:
     """The divisor of the log-likelihoods (rows by classes, in nats) with the least log-loss."""
     rows, class_count = log_likelihoods.shape
@@ -23,7 +27,8 @@ def fit_temperature(
     def loss(log_temperature: float) -> float:
         scores = log_likelihoods / np.exp(log_temperature) + log_priors
         right, wrong = scores[is_right], logsumexp(np.where(is_right, -np.inf, scores), axis=1)
-        return float((np.logaddexp(right, wrong) - (1 - doubt) * right - doubt * wrong).sum())
+        losses = np.logaddexp(right, wrong) - (1 - doubt) * right - doubt * wrong
+        return float((weights * losses).sum())
 
     bounds = np.log([coldest, _HOTTEST])
     best = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 0.01})

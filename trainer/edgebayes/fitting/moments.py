@@ -1,6 +1,6 @@
 """Per-feature moments that merge, so that chunks and their order do not matter."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Moments:
         return np.divide(
             self.scatter, self.weight, out=np.zeros_like(self.scatter), where=self.weight > 0
         )
+
+    def merged(self, other: "Moments") -> "Moments":
+        return Moments(*np.stack([astuple(self), astuple(other)], axis=1)).pooled()
 
     def pooled(self) -> "Moments":
         """Merges along the first axis."""

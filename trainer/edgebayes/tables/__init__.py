@@ -1,0 +1,1 @@
+"""Models of tables: columns, their counts, likelihoods from those, refinement, and the blob."""

@@ -1,0 +1,192 @@
+"""Refines counted terms to predict the class, which undoes double counting. The device's code does
+not change: each term gets a weight, and each table a smooth correction, under Gaussian priors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from edgebayes_runtime import Array
+
+from .binning import weighted_quantiles
+from .terms import Axis, Gaussian, Term, Weights
+
+_CORRELATION_LENGTH = 0.5  # as a share of the rows
+_SLOPE_VARIANCE = 1.0
+_WEIGHT_DEVIATION = 0.25
+_MOST_DENSE_ROWS = 400
+_MOST_ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled rows. `values` may be sparse only if every term is Weights."""
+
+    values: Any
+    classes: Array
+    weights: Array
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def __getitem__(self, which: Array) -> "Rows":
+        return Rows(self.values[which], self.classes[which], self.weights[which])
+
+
+def design(terms: Sequence[Term], rows: Rows) -> Any:
+    return sparse.hstack([term.design(rows.values) for term in terms], format="csr")
+
+
+def log_likelihoods(terms: Sequence[Term], rows: Rows) -> Array:
+    return np.asarray(design(terms, rows) @ np.concatenate([term.scores for term in terms]))
+
+
+def _covariance(axis: Axis) -> Array:
+    """How alike the corrections of any two bins are expected to be."""
+    if axis.kind == "categorical":
+        return np.eye(len(axis))
+    if axis.kind == "cyclic":
+        chords = np.abs(np.sin(np.pi * (axis.positions[:, None] - axis.positions) / axis.period))
+        return np.asarray(np.exp(-chords / _CORRELATION_LENGTH))
+    ranks = axis.masses.cumsum() - axis.masses / 2
+    # Half by rows and half by bins, so that a common value does not squeeze the others together.
+    ranks = (ranks + np.linspace(0, 1, len(axis))) / 2
+    low, middle, high = weighted_quantiles(axis.positions, axis.masses, [0.05, 0.5, 0.95])
+    slope = (3.3 * (axis.positions - middle) / ((high - low) or 1)).clip(-3, 3)
+    nearby = np.exp(-np.abs(ranks[:, None] - ranks) / _CORRELATION_LENGTH)
+    return np.asarray(nearby + _SLOPE_VARIANCE * np.outer(slope, slope))
+
+
+def _correction_basis(term: Term, squares: Array) -> tuple[Any, Array]:
+    """Corrections with unit prior variance, and how much the data constrains each. `squares` is
+    the weighted sum of squares of each column of the term's design."""
+    if isinstance(term, Gaussian):
+        return sparse.csr_array((len(squares), 0)), np.zeros(0)
+    if isinstance(term, Weights):
+        return sparse.eye_array(len(squares)), squares
+    if len(squares) > _MOST_DENSE_ROWS:
+        return sparse.eye_array(len(squares)), squares
+    covariance = _covariance(term.axes[0])
+    if len(term.axes) == 2:
+        covariance = np.kron(covariance, _covariance(term.axes[1]))
+    # Centred, so that dropping the term for a missing value stays neutral.
+    centring = np.eye(len(squares)) - squares / max(squares.sum(), 1e-300)
+    roots = np.sqrt(squares)
+    covariance = centring @ covariance @ centring.T
+    strengths, shapes = np.linalg.eigh(roots[:, None] * covariance * roots)
+    kept = strengths > 1e-9 * max(strengths[-1], 1e-300)
+    basis = covariance @ (roots[:, None] * shapes[:, kept]) / np.sqrt(strengths[kept])
+    return sparse.csr_array(basis), strengths[kept]
+
+
+def _bias_shares(terms: Sequence[Term]) -> Array:
+    """The prior stays the prior, so the terms carry any bias, each by its importance."""
+    shares, total = [], 1e-300
+    for term in terms:
+        own = np.zeros(len(term.scores))
+        if not isinstance(term, Weights):
+            own[-1 if isinstance(term, Gaussian) else slice(None)] = term.information
+            total += term.information
+        shares.append(own)
+    return np.concatenate(shares) / total
+
+
+def residuals(scores: Array, rows: Rows) -> tuple[float, Array]:
+    """The weighted log-loss, and its gradient with respect to the scores."""
+    own = np.arange(len(rows)), rows.classes
+    # By class first: NumPy reduces a short last axis slowly.
+    shares = np.ascontiguousarray(scores.T)
+    shares -= shares.max(axis=0)
+    loss = -rows.weights @ shares.T[own]
+    totals = np.exp(shares, out=shares).sum(axis=0)
+    shares *= rows.weights / totals
+    gradient = np.ascontiguousarray(shares.T)
+    gradient[own] -= rows.weights
+    return float(loss + rows.weights @ np.log(totals)), gradient
+
+
+class Refiner:
+    """One set of terms and rows, to be refined at several strengths, each from the last."""
+
+    def __init__(self, terms: Sequence[Term], rows: Rows, log_priors: Array) -> None:
+        self._terms, self._rows, self._log_priors = terms, rows, log_priors
+        self._design = design(terms, rows)
+        self._transposed = self._design.T.tocsr()
+        self._ends = np.cumsum([len(term.scores) for term in terms])
+        self._owners = np.repeat(np.arange(len(terms)), np.diff([0, *self._ends]))
+        counted = np.concatenate([term.scores for term in terms])
+        self._counted = counted - counted.mean(axis=1, keepdims=True)
+        squares = self._transposed.power(2) @ rows.weights
+        bases = list(map(_correction_basis, terms, np.split(squares, self._ends[:-1])))
+        self._basis = sparse.block_diag([basis for basis, _ in bases], format="csr")
+        self._basis_transposed = self._basis.T.tocsr()
+        self._bias_shares = _bias_shares(terms)[:, None]
+
+        # Rough curvatures, which only scale the variables for L-BFGS.
+        classes = len(log_priors)
+        self._curvatures = np.concatenate([strengths for _, strengths in bases]) * 0.15 / classes
+        self._weight_curvatures = (
+            np.bincount(self._owners, squares * (self._counted**2).mean(1)) / 8
+        )
+        self._bias_curvature = rows.weights.sum() * 0.15 / classes
+        self._shared_weight = self._fit_shared_weight()
+        self._weights = np.full(len(terms), self._shared_weight)
+        self._bias = np.zeros(classes)
+        self._corrections = np.zeros((self._basis.shape[1], classes))
+
+    def _fit_shared_weight(self) -> float:
+        scores = self._design @ self._counted
+        return min(
+            2.0 ** -np.arange(0, 10, 0.5),
+            key=lambda weight: residuals(weight * scores + self._log_priors, self._rows)[0],
+        )
+
+    def _changes(self, bias: Array, corrections: Array) -> Array:
+        return np.asarray(self._basis @ corrections + self._bias_shares * bias)
+
+    def refine(self, deviation: float) -> list[Term]:
+        """`deviation` is how far, in nats, a correction is expected to go; 0 allows none."""
+        weight_precision = (_WEIGHT_DEVIATION * (1 + deviation) * self._shared_weight) ** -2.0
+        precision = max(deviation, 1e-6) ** -2.0
+        terms, classes = len(self._weights), len(self._bias)
+        curvatures = np.concatenate(
+            [
+                self._weight_curvatures + weight_precision,
+                np.full(classes, self._bias_curvature + 1),
+                np.repeat(self._curvatures + precision, classes),
+            ]
+        )
+        scales = np.sqrt(curvatures)
+
+        def unpack(scaled: Array) -> tuple[Array, Array, Array]:
+            weights, bias, corrections = np.split(scaled / scales, [terms, terms + classes])
+            return np.maximum(weights, 0), bias, corrections.reshape(-1, classes)
+
+        def objective(scaled: Array) -> tuple[float, Array]:
+            weights, bias, corrections = unpack(scaled)
+            tables = weights[self._owners, None] * self._counted + self._changes(bias, corrections)
+            loss, gradient = residuals(self._design @ tables + self._log_priors, self._rows)
+            gradient = self._transposed @ gradient
+            drift = scaled[:terms] / scales[:terms] - self._shared_weight
+            loss += (weight_precision * drift @ drift + bias @ bias) / 2
+            loss += precision * (corrections**2).sum() / 2
+            by_weight = np.bincount(self._owners, np.einsum("ij,ij->i", gradient, self._counted))
+            parts = [
+                by_weight * (weights > 0) + weight_precision * drift,
+                self._bias_shares[:, 0] @ gradient + bias,
+                (self._basis_transposed @ gradient + precision * corrections).ravel(),
+            ]
+            return loss, np.concatenate(parts) / scales
+
+        start = np.concatenate([self._weights, self._bias, self._corrections.ravel()]) * scales
+        options = {"maxiter": _MOST_ITERATIONS, "ftol": 2e-5}
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+        self._weights, self._bias, self._corrections = unpack(best.x)
+        changes = np.split(self._changes(self._bias, self._corrections), self._ends[:-1])
+        return [
+            term.adjusted(weight, change)
+            for term, weight, change in zip(self._terms, self._weights, changes, strict=True)
+        ]
