@@ -35,13 +35,15 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    """A sequence of Result, stored as arrays. The last three are filled on request."""
+    """A sequence of Result, stored as arrays. Scores, probabilities and features are filled on
+    request. A stream's `ends` count the instants that it had taken when each window ended."""
 
     classes: Array
     answers: Array
     scores: Array | None = None
     probabilities: Array | None = None
     features: Array | None = None
+    ends: Array | None = None
 
     @property
     def class_index(self) -> Array:

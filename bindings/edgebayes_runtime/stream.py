@@ -1,6 +1,7 @@
 """The vibration front end, fed in chunks of any size."""
 
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,6 +51,7 @@ class Stream:
         self._scale = scale
         self._wanted = (scores, probabilities, features)
         self._lock = threading.Lock()
+        self._instants = 0
         self._memory = np.empty(model.stream_bytes, np.uint8)
         self._c = ffi.new("eb_stream *")
         check(lib.eb_stream_init(self._c, model._c, pointer(self._memory), self._memory.size))
@@ -60,22 +62,33 @@ class Stream:
         signal = as_signal(samples, model.axes)
         scale = self._scale if signal.dtype == np.int16 else 0.0
         with self._lock:
-            windows = (self._c.filled + len(signal)) // model.window
-            results, outputs = allocate(model._c, model.classes, windows, *self._wanted)
-            check(lib.host_classify_samples(self._c, pointer(signal), len(signal), scale, outputs))
-        return results
+            most = (self._c.filled + len(signal)) // self._c.slot_instants
+            results, outputs = allocate(model._c, model.classes, most, *self._wanted)
+            ends = np.empty(most, np.int64)
+            count = lib.host_classify_samples(
+                self._c, pointer(signal), len(signal), scale, outputs, pointer(ends, "int64_t")
+            )
+            ends += self._instants
+            self._instants += len(signal)
+        return replace(results, ends=ends).first(check(count))
 
     def flush(self) -> Results:
         """Ends the signal, and answers its unfinished last window if it has one."""
         model = self._model
         with self._lock:
             results, outputs = allocate(model._c, model.classes, 1, *self._wanted)
-            return results.first(check(lib.host_flush(self._c, outputs)))
+            count = check(lib.host_flush(self._c, outputs))
+            return replace(results, ends=np.array([self._instants])).first(count)
 
     def set_speed(self, rpm: float | None) -> None:
         """States the shaft's speed from the next sample on."""
         with self._lock:
             lib.eb_stream_set_speed(self._c, rpm or 0.0)
+
+    def set_age(self, seconds: float | None) -> None:
+        """States how long the bearing has run, for a model of remaining life."""
+        with self._lock:
+            lib.eb_stream_set_age(self._c, -1.0 if seconds is None else seconds)
 
     def lost(self) -> None:
         """Says that samples were lost, so that no window spans the gap."""
@@ -83,8 +96,21 @@ class Stream:
             lib.eb_stream_lost(self._c)
 
 
+def _classify_turns(model: "Model", samples: Array, rpm: float | None, **wanted: bool) -> Results:
+    """For an order model: each whole window, and a last part that is long enough."""
+    if rpm is None:
+        raise InputError("this model needs the shaft's speed: give rpm")
+    stream = model.stream(**wanted)
+    stream.set_speed(rpm)
+    whole, last = stream.push(samples), stream.flush()
+    is_leftover = len(whole) > 0 and lib.EB_REASON_TOO_SHORT in last.answers["reason"]
+    return whole if is_leftover else Results.joined([whole, last])
+
+
 def classify_signal(model: "Model", samples: Array, rpm: float | None, **wanted: bool) -> Results:
     """Answers each whole window of a signal, which may come cut into windows."""
+    if not model.window:
+        return _classify_turns(model, samples, rpm, **wanted)
     is_cut = samples.shape[1:2] == (model.window,)
     signal = as_signal(samples.reshape(-1, *samples.shape[2:]) if is_cut else samples, model.axes)
     if len(signal) < model.window and not is_cut:
@@ -95,6 +121,8 @@ def classify_signal(model: "Model", samples: Array, rpm: float | None, **wanted:
 
 
 def classify_window(model: "Model", samples: Array) -> Result:
+    if not model.window:
+        raise InputError("this model counts revolutions: use results(samples, rpm=...) or stream()")
     if samples.shape[:1] != (model.window,):
         raise InputError(
             f"classify takes one window of {model.window} samples, not {samples.shape}"

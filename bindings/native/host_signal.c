@@ -13,7 +13,7 @@ static void record_window(const eb_stream *stream, const eb_workspace *workspace
 }
 
 ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t instants,
-                                float scale, host_outputs outputs) {
+                                float scale, host_outputs outputs, int64_t *ends) {
     const eb_model *model = stream->model;
     call_memory memory;
     if (!acquire(&memory, model)) {
@@ -21,7 +21,7 @@ ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t i
     }
     size_t windows = 0;
     eb_error error = EB_SUCCESS;
-    for (size_t at = 0; at < instants && error == EB_SUCCESS;) {
+    for (size_t at = 0; at < instants && (error == EB_SUCCESS || error == EB_ERROR_NOT_READY);) {
         const void *start = samples;
         size_t first = at * model->axes;
         at += scale != 0.0f
@@ -30,6 +30,7 @@ ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t i
         eb_result result;
         error = eb_stream_process(stream, &memory.workspace, &result);
         if (error == EB_SUCCESS) {
+            ends[windows] = (int64_t)at;
             record_window(stream, &memory.workspace, &result, &outputs, windows++);
         }
     }

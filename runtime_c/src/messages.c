@@ -40,7 +40,10 @@ const char *eb_status_name(int status) {
 }
 
 const char *eb_reason_name(int reason) {
-    static const char *const names[] = {"none",       "out_of_range", "poor_fit", "all_missing",
-                                        "not_finite", "flat",         "clipped",  "too_short"};
+    static const char *const names[] = {"none",        "out_of_range",      "poor_fit",
+                                        "all_missing", "not_finite",        "flat",
+                                        "clipped",     "too_short",         "no_speed",
+                                        "too_fast",    "speed_unconfirmed", "unexplained_lines",
+                                        "new_speed"};
     return (size_t)reason < sizeof names / sizeof *names ? names[reason] : "";
 }

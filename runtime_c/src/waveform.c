@@ -83,6 +83,35 @@ eb_reason eb_waveform_inspect(float *samples, uint32_t count, eb_waveform *wavef
     }
 }
 
+#if !defined(EB_WITHOUT_ORDR)
+EB_INLINE void merge_extreme(float found, int is_beyond, uint32_t clipped, float *extreme,
+                             uint32_t *total) {
+    *total = is_beyond ? clipped : found == *extreme ? *total + clipped : *total;
+    *extreme = is_beyond ? found : *extreme;
+}
+
+float eb_extremes_add(eb_extremes *extremes, const float *samples, uint32_t count) {
+    float lows[4], highs[4];
+    const float sum = scan_samples(samples, count, lows, highs);
+    const float low = smaller(smaller(lows[0], lows[1]), smaller(lows[2], lows[3]));
+    const float high = larger(larger(highs[0], highs[1]), larger(highs[2], highs[3]));
+    merge_extreme(low, extremes->count == 0 || low < extremes->low,
+                  clipped_at(lows, samples, count), &extremes->low, &extremes->clipped_low);
+    merge_extreme(high, extremes->count == 0 || high > extremes->high,
+                  clipped_at(highs, samples, count), &extremes->high, &extremes->clipped_high);
+    extremes->count += count;
+    return sum;
+}
+
+eb_reason eb_extremes_fault(const eb_extremes *extremes) {
+    if (extremes->low == extremes->high) {
+        return EB_REASON_FLAT;
+    }
+    const uint32_t clipped = extremes->clipped_low + extremes->clipped_high;
+    return clipped > (extremes->count - 1) / 100 ? EB_REASON_CLIPPED : EB_REASON_NONE;
+}
+#endif
+
 /* The falling half of a Hann window is one minus the rising half. */
 EB_INLINE void taper_half(float *samples, uint32_t count, const float *hann, eb_vec mean,
                           eb_sum *squares, eb_sum *fourths, int falling) {

@@ -21,4 +21,16 @@ eb_reason eb_waveform_inspect(float *samples, uint32_t count, eb_waveform *wavef
 /* Removes the mean, measures the moments and applies a Hann window, given as its first half. */
 void eb_waveform_taper(float *samples, uint32_t count, const float *hann, eb_waveform *waveform);
 
+/* What eb_waveform_inspect looks for, in a window that is seen a part at a time. */
+typedef struct {
+    float low, high;
+    uint32_t clipped_low, clipped_high;
+    uint32_t count; /* 0 at the start */
+} eb_extremes;
+
+/* Returns the sum of the samples. If that is not finite, the extremes mean nothing. */
+float eb_extremes_add(eb_extremes *extremes, const float *samples, uint32_t count);
+
+eb_reason eb_extremes_fault(const eb_extremes *extremes);
+
 #endif

@@ -39,7 +39,12 @@ typedef enum {
     EB_REASON_NOT_FINITE = 4,
     EB_REASON_FLAT = 5,
     EB_REASON_CLIPPED = 6,
-    EB_REASON_TOO_SHORT = 7
+    EB_REASON_TOO_SHORT = 7,
+    EB_REASON_NO_SPEED = 8,           /* the shaft stands, or its speed was not stated */
+    EB_REASON_TOO_FAST = 9,           /* fewer than 64 samples a revolution */
+    EB_REASON_SPEED_UNCONFIRMED = 10, /* the signal shows no shaft at the stated speed */
+    EB_REASON_UNEXPLAINED_LINES = 11, /* no known fault, but something strikes regularly */
+    EB_REASON_NEW_SPEED = 12          /* the model did not learn this speed */
 } eb_reason;
 
 typedef struct {

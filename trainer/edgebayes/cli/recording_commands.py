@@ -7,7 +7,38 @@ from typer import Option
 
 import edgebayes
 
-from .app import app
+from . import printing, recording_printing
+from .app import Json, app
+
+BearingNames = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="A bearing of the catalogue, such as 6205. Repeat for a second."),
+]
+Geometries = Annotated[
+    list[str] | None,
+    Option(metavar="BALLS,BALL,PITCH[,ANGLE]", help="A bearing by its balls and two diameters."),
+]
+FaultOrders = Annotated[
+    list[str] | None,
+    Option(metavar="BPFO,BPFI,BSF,FTF", help="A bearing by its orders. BSF is the ball's spin."),
+]
+Ignored = Annotated[
+    list[str] | None,
+    Option(metavar="ORDERS", help="Known sources, such as vane pass, in multiples of shaft speed."),
+]
+Unit = Annotated[
+    str | None,
+    Option(
+        "--unit", metavar="UNIT", help="g, mg, m/s2, mm/s2 or in/s2. Adds velocity RMS in mm/s."
+    ),
+]
+Sensitivity = Annotated[
+    float | None, Option(metavar="N", help="What the samples read for one unit; by default 1.")
+]
+Rpm = Annotated[
+    float | None, Option(metavar="N", help="The shaft's speed, in place of a manifest's rpm.")
+]
+Axis = Annotated[int | None, Option(metavar="N", help="Use only this axis, counted from 1.")]
 
 
 def training_options(
@@ -24,8 +55,39 @@ def training_options(
     """What `train` takes for recordings."""
 
 
-def reading_options() -> None:
+def reading_options(rpm: Rpm = None, axis: Axis = None) -> None:
     """What every command that runs a model on recordings takes."""
+
+
+@app.command()
+def bearing(
+    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The file to write.")],
+    rate: Annotated[int, Option(metavar="HZ", help="The device's sample rate.")],
+    bearing: BearingNames = None,
+    geometry: Geometries = None,
+    orders: FaultOrders = None,
+    ignore: Ignored = None,
+    unit: Unit = None,
+    sensitivity: Sensitivity = None,
+    json: Json = False,
+) -> None:
+    """Make a fault model from a bearing's geometry, with no recordings."""
+    from ..vibration import bearing_model
+
+    training = bearing_model.bearing(
+        output,
+        rate=rate,
+        bearing=bearing,
+        geometry=geometry,
+        orders=orders,
+        ignore=",".join(ignore or ()),
+        unit=unit,
+        sensitivity=sensitivity,
+    )
+    if json:
+        printing.as_json(training, model=str(output), size_bytes=len(training.model.blob))
+    else:
+        recording_printing.bearing_training(training, output)
 
 
 @app.command()

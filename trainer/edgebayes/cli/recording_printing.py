@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING
 from .printing import HELD_OUT, percent, shown, table
 
 if TYPE_CHECKING:
+    from ..vibration.bearing_model import BearingTraining
     from ..vibration.training import RecordingTraining
+
+
+def bearing_training(training: BearingTraining, output: Path) -> None:
+    model, orders = training.model, training.model.contents.front_end
+    assert orders is not None
+    print(f"Wrote {output}: {len(model.blob):,} bytes; classes {', '.join(model.classes)}.")
+    print(f"Input: {orders.summary}.")
+    print(f"Trained on {training.machines:,} simulated machines, and on no recording.")
+    print("It finds real race faults. Real ball faults mostly read as normal, and cage faults")
+    print(
+        "are tested on simulation only. State the speed within 3%: --rpm, or eb_stream_set_speed."
+    )
 
 
 def recording_training(training: RecordingTraining, output: Path, budget: int) -> None:

@@ -17,3 +17,6 @@ class Recording:
     blocks: Callable[[int], Iterator[Array]]
     label: str | None = None
     group: str | None = None  # the physical specimen
+    rpm: float | None = None
+    elapsed_s: float | None = None  # how long the specimen had run at the start of the recording
+    rul_s: float | None = None  # and how long it then had left

@@ -7,7 +7,7 @@ from edgebayes_runtime import Array
 
 from .moments import Moments
 
-_DEGREES_OF_FREEDOM = 4
+DEGREES_OF_FREEDOM = 4
 _POOLED_SHARE = 0.5
 _VARIANCE_FLOOR = 0.1  # of the feature's variance over all classes
 MAX_COST_NATS = 16.0
@@ -33,7 +33,7 @@ def bin_costs(means: Array, scales: Array, step: float, origin: int, size: int) 
     width, so that a value far off the grid fits badly."""
     centres = (origin + np.arange(size)[:, None]) * step
     distances = np.abs(centres - means)
-    mass = stdtr(_DEGREES_OF_FREEDOM, (step / 2 - distances) / scales)
-    mass -= stdtr(_DEGREES_OF_FREEDOM, (-step / 2 - distances) / scales)
+    mass = stdtr(DEGREES_OF_FREEDOM, (step / 2 - distances) / scales)
+    mass -= stdtr(DEGREES_OF_FREEDOM, (-step / 2 - distances) / scales)
     costs = -np.log(np.maximum(mass, 1e-300))
     return np.asarray(np.minimum(costs - costs.min(), MAX_COST_NATS))

@@ -1,4 +1,4 @@
-"""Chooses the band front end for a set of recordings, and runs the C one over them."""
+"""Chooses the band front end for a set of recordings, and runs any C front end over them."""
 
 import logging
 import math
@@ -9,11 +9,18 @@ from statistics import median_high
 import numpy as np
 
 from edgebayes_runtime import Array, InputError, Model, blob
-from edgebayes_runtime.blob.front_ends import MAX_AXES, MAX_WINDOW, MIN_WINDOW, STATISTICS, Bands
+from edgebayes_runtime.blob.front_ends import (
+    MAX_AXES,
+    MAX_WINDOW,
+    MIN_WINDOW,
+    STATISTICS,
+    Bands,
+    FrontEnd,
+)
 
 from ..data import Recording
 from ..progress import track
-from .windows import all_windows, window_count
+from .windows import answered_windows, check_fit, window_count
 
 log = logging.getLogger("edgebayes")
 
@@ -39,20 +46,24 @@ def band_runs(window: int, per_octave: int, top_bin: int) -> tuple[tuple[int, in
     return tuple(runs)
 
 
-def choose_bands(
-    recordings: Sequence[Recording], rate: int | None, window: int | None, shares: bool
-) -> Bands:
-    ((axes, _),) = Counter(recording.axes for recording in recordings).most_common(1)
+def choose_rate(recordings: Sequence[Recording], rate: int | None) -> int:
     slowest = min(recordings, key=lambda recording: recording.rate)
-    if axes > MAX_AXES:
-        wide = next(recording for recording in recordings if recording.axes == axes)
-        raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {MAX_AXES}")
-    rate = slowest.rate if rate is None else rate
-    if not 0 < rate <= slowest.rate:
+    if rate is not None and not 0 < rate <= slowest.rate:
         raise InputError(
             f"--rate must be from 1 to {slowest.rate}, the rate of {slowest.path}: "
             "resampling goes only downwards"
         )
+    return rate or slowest.rate
+
+
+def choose_bands(
+    recordings: Sequence[Recording], rate: int | None, window: int | None, shares: bool
+) -> Bands:
+    ((axes, _),) = Counter(recording.axes for recording in recordings).most_common(1)
+    if axes > MAX_AXES:
+        wide = next(recording for recording in recordings if recording.axes == axes)
+        raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {MAX_AXES}")
+    rate = choose_rate(recordings, rate)
     window = _default_window(recordings, rate) if window is None else window
     if window.bit_count() != 1 or not MIN_WINDOW <= window <= MAX_WINDOW:
         raise InputError(
@@ -71,11 +82,11 @@ def choose_bands(
     return Bands(rate, window, axes, runs, shares, statistics)
 
 
-def feature_extractor(bands: Bands) -> Model:
+def feature_extractor(front_end: FrontEnd) -> Model:
     """A model with this front end that scores nothing."""
     table = blob.GridBlock(np.ones(1), np.zeros(1, int), np.zeros((1, 2)), [np.zeros((1, 1))])
     contents = blob.Contents(
-        feature_count=len(bands.feature_names),
+        feature_count=len(front_end.feature_names),
         classes=[""],
         regimes=[1],
         score_scale=1,
@@ -83,21 +94,21 @@ def feature_extractor(bands: Bands) -> Model:
         limits=np.zeros(1),
         blocks=[table],
         picks=np.zeros(1),
-        front_end=bands,
+        front_end=front_end,
     )
     return Model(blob.encode(contents))
 
 
-def extract_features(recordings: Sequence[Recording], bands: Bands) -> list[Array]:
+def extract_features(recordings: Sequence[Recording], front_end: FrontEnd) -> list[Array]:
     """Per recording, the features of its usable windows."""
-    model = feature_extractor(bands)
-    stream = model.stream(features=True)
+    model = feature_extractor(front_end)
+    check_fit(recordings, model)
     total = sum(window_count(recording, model) for recording in recordings)
-    found: dict[int, list[Array]] = {id(recording): [] for recording in recordings}
+    found = {id(one): [np.empty((0, model.feature_count), np.float32)] for one in recordings}
     unusable: Counter[str] = Counter()
     example = None
-    for windows in track(all_windows(recordings, model), "Reading recordings", total, len):
-        results = windows.classify(stream)
+    answered = answered_windows(recordings, model)
+    for windows, results in track(answered, "Reading recordings", total, lambda one: len(one[0])):
         assert results.features is not None
         usable = results.class_index >= 0
         found[id(windows.recording)].append(results.features[usable])

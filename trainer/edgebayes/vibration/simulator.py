@@ -1,9 +1,4 @@
-"""Simulated recordings of one machine with healthy and damaged 6205 bearings.
-
-A defect strikes each time a ball passes it, a little irregularly since balls slip, and harder
-inside the load zone. Each strike rings the machine's resonances, by a path that depends on where
-the defect is. Under that lie the shaft's harmonics, broadband noise and the sensor's own.
-"""
+"""The `simulate` command: recordings of one simulated machine, with sound and damaged bearings."""
 
 import csv
 import os
@@ -11,74 +6,40 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from scipy.signal import lfilter
 
 from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.files import replacing
 
 from ..progress import track
+from .bearings import CATALOGUE
+from .machine import Machine
 
 CLASSES = ("normal", "inner_race", "outer_race", "ball")
-# Per defect: strikes per revolution, and its own turns through the load zone per revolution.
-_DEFECTS = {"outer_race": (3.585, 0.0), "inner_race": (5.415, 1.0), "ball": (2 * 2.357, 0.398)}
-_RESONANCES_HZ = np.array([620.0, 1450.0, 2700.0, 3500.0, 4400.0])
-_DAMPING = 0.04
-_PATHS = {
-    "outer_race": np.array([0.2, 0.3, 0.7, 1.0, 0.2]),
-    "inner_race": np.array([0.5, 0.8, 1.0, 0.3, 0.1]),
-    "ball": np.array([0.1, 0.1, 0.3, 0.4, 1.0]),
-}
-_SLIP = 0.01
-_SIMULATED_RATE = 48000
+_DESIGN = 0  # seeds the machine, which is the same for every --seed
+_ROLLING_NOISE_G = 0.03
+_DEFECT_DB = (6, 10)
+_SIMULATED_RATES = (12000, 48000)
 _SPECIMENS = 3
 _LOADS = (0.7, 1.0, 1.3)
 _MAX_SECONDS = 600
 
 
-def _ring(excitation: Array, weights: Array) -> Array:
-    """The acceleration of damped modes, each ringing at amplitude `weight` after a unit strike."""
-    response = np.zeros_like(excitation)
-    for frequency, weight in zip(_RESONANCES_HZ, weights, strict=True):
-        angle = 2 * np.pi * frequency / _SIMULATED_RATE
-        decay = np.exp(-_DAMPING * angle)
-        poles = [1, -2 * decay * np.cos(angle), decay**2]
-        response += weight * lfilter([0.5, 0, -0.5], poles, excitation)
-    return response
-
-
-def _strikes(defect: str, turns: Array, random: np.random.Generator) -> Array:
-    per_turn, load_zone_rate = _DEFECTS[defect]
-    gaps = random.normal(1, _SLIP, int(turns[-1] * per_turn * 1.1) + 2) / per_turn
-    at = np.cumsum(gaps) - random.uniform() / per_turn
-    at = at[(at > 0) & (at < turns[-1])]
-    # Stribeck's load distribution for balls, over a zone of about 200 degrees, and some preload.
-    in_zone = np.maximum(1 - (1 - np.cos(2 * np.pi * load_zone_rate * at)) / 1.2, 0) ** 1.5
-    excitation = np.zeros_like(turns)
-    excitation[np.searchsorted(turns, at)] = (0.15 + in_zone) * random.lognormal(0, 0.15, len(at))
-    return excitation
-
-
 def bearing_signal(
     label: str, seconds: float, rate: int, rpm: float, load: float, specimen: int, seed: int
 ) -> Array:
-    """Acceleration in g. `specimen` fixes the bearing's severity and mounting."""
+    """Acceleration in g, with a 6205. `specimen` fixes the severity of its defect."""
     import soxr
 
-    bearing = np.random.default_rng([seed, CLASSES.index(label), specimen])
-    random = np.random.default_rng([seed, CLASSES.index(label), specimen, round(1000 * load)])
-    time = np.arange(round(seconds * _SIMULATED_RATE)) / _SIMULATED_RATE
-    wander = 1 + 0.001 * np.sin(2 * np.pi * (0.3 * time + random.uniform()))
-    turns = np.cumsum(wander) * rpm / 60 / _SIMULATED_RATE
-
-    signal = 0.01 * random.normal(size=len(time))
-    signal += _ring(0.004 * load * random.normal(size=len(time)), bearing.lognormal(0, 0.15, 5))
-    for harmonic in range(1, 6):
-        amplitude = 0.04 * (rpm / 1800) ** 2 / harmonic**1.5 * bearing.lognormal(0, 0.2)
-        signal += amplitude * np.sin(2 * np.pi * (harmonic * turns + random.uniform()))
+    kind, own_rate = CLASSES.index(label), int(np.clip(rate, *_SIMULATED_RATES))
+    random = np.random.default_rng([seed, kind, specimen, round(1000 * load)])
+    speeds = np.full(round(seconds * own_rate), rpm)
+    machine = Machine(np.random.default_rng(_DESIGN), random, own_rate, speeds, CATALOGUE["6205"])
+    sound = machine.healthy()
     if label != "normal":
-        path = _PATHS[label] * bearing.lognormal(0, 0.2, 5) * bearing.uniform(0.5, 1.0) * load
-        signal += _ring(_strikes(label, turns, random), path)
-    return np.asarray(soxr.resample(signal, _SIMULATED_RATE, rate), np.float32)
+        machine.design = np.random.default_rng([_DESIGN, kind])  # each place rings in its own way
+        severity_db = np.random.default_rng([seed, kind, specimen]).uniform(*_DEFECT_DB)
+        sound += load * 10 ** (severity_db / 20) * machine.defect(label)
+    return np.asarray(soxr.resample(_ROLLING_NOISE_G * sound, own_rate, rate), np.float32)
 
 
 def simulate(

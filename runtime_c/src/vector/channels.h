@@ -1,0 +1,78 @@
+/* Four filters side by side: an eb_sum seen as four channels, whatever the vector's width. */
+#ifndef EB_VECTOR_CHANNELS_H
+#define EB_VECTOR_CHANNELS_H
+
+#include "vector.h"
+
+#define EB_CHANNELS EB_SUM_LANES
+#define EB_CODE_SHIFT 15 /* a code is bits 30 to 15 of a float, so nearly its logarithm */
+
+typedef eb_sum eb_channels;
+
+#define EB_EACH_PART(i)                                                                            \
+    EB_UNROLL                                                                                      \
+    for (int i = 0; i < EB_SUM_VECTORS; i++)
+
+EB_INLINE eb_channels eb_load_channels(const float *aligned) {
+    eb_channels channels;
+    EB_EACH_PART(i) { channels.part[i] = eb_load_aligned(aligned + i); }
+    return channels;
+}
+
+EB_INLINE void eb_store_channels(float *aligned, eb_channels channels) {
+    EB_EACH_PART(i) { eb_store_aligned(aligned + i, channels.part[i]); }
+}
+
+/* eb_shift_channels(x, v) is (x, v0, v1, v2): each channel feeds the next.
+ * eb_store_codes puts the codes of channels 0 and 1 in one word, and of 2 and 3 in another. */
+#if EB_LANES == 1
+EB_INLINE float eb_last_lane(eb_vec v) { return v; }
+
+EB_INLINE eb_channels eb_shift_channels(float first, eb_channels v) {
+    eb_channels shifted = {{first, v.part[0], v.part[1], v.part[2]}};
+    return shifted;
+}
+
+EB_INLINE uint32_t eb_code_pair(float low, float high) {
+    return (eb_bits_of(low) >> EB_CODE_SHIFT & 0xffffu) | (eb_bits_of(high) >> EB_CODE_SHIFT) << 16;
+}
+
+EB_INLINE void eb_store_codes(uint32_t *first, uint32_t *second, eb_channels v) {
+    *first = eb_code_pair(v.part[0], v.part[1]);
+    *second = eb_code_pair(v.part[2], v.part[3]);
+}
+#else
+EB_INLINE float eb_last_lane(eb_vec v) { return v[3]; }
+
+EB_INLINE eb_channels eb_shift_channels(float first, eb_channels v) {
+#if defined(__aarch64__)
+    v.part[0] = vextq_f32(eb_splat(first), v.part[0], 3);
+#else
+    v.part[0] = _mm_move_ss(_mm_shuffle_ps(v.part[0], v.part[0], 0x90), _mm_set_ss(first));
+#endif
+    return v;
+}
+
+EB_INLINE void eb_store_codes(uint32_t *first, uint32_t *second, eb_channels v) {
+#if defined(__aarch64__)
+    uint32x2_t pairs = (uint32x2_t)vshrn_n_u32(eb_as_bits(v.part[0]), EB_CODE_SHIFT);
+#else
+    __m128i codes = _mm_srai_epi32((__m128i)(eb_as_bits(v.part[0]) << 1), 16);
+    eb_uvec pairs = (eb_uvec)_mm_packs_epi32(codes, codes);
+#endif
+    *first = pairs[0];
+    *second = pairs[1];
+}
+#endif
+
+/* 0, 1, 2, 3 */
+EB_INLINE eb_uvec eb_lane_numbers(void) {
+#if EB_LANES == 1
+    return 0;
+#else
+    eb_uvec numbers = {0, 1, 2, 3};
+    return numbers;
+#endif
+}
+
+#endif
