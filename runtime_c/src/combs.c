@@ -31,6 +31,9 @@ EB_INLINE void mask_side(eb_evidence *evidence, int32_t centre, int32_t bin, int
 void eb_mask_lines(eb_evidence *evidence, float spacing) {
     const int32_t step = position_of(spacing);
     for (int32_t centre = step; centre < (EB_BINS - 1) * BIN; centre += step) {
+        if (evidence->heights[nearest_bin(centre)] == 0) {
+            continue; /* no line stands here, or it is masked already */
+        }
         mask_side(evidence, centre, centre / BIN, -1);
         mask_side(evidence, centre, centre / BIN + 1, 1);
     }
@@ -45,10 +48,14 @@ EB_INLINE int32_t tooth_sum(const eb_level *heights, int32_t spacing, int32_t of
                             int32_t teeth) {
     uint32_t at = (uint32_t)(offset + BIN / 2);
     int32_t sum = 0;
-    do {
+    EB_UNROLL
+    for (int32_t i = 0; i < TEETH; i++) {
         at += (uint32_t)spacing;
         sum += heights[at / BIN] < TOOTH_CAP ? heights[at / BIN] : TOOTH_CAP;
-    } while (--teeth != 0);
+        if (i + 1 == teeth) {
+            break;
+        }
+    }
     return sum;
 }
 

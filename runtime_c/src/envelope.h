@@ -12,8 +12,8 @@ typedef struct {
     float delays[2][4];
     float sum[4], sum_of_sums[4], risen[4];
     float raw_sum, raw_sum_of_sums, raw_risen, weight_risen;
-    uint32_t angle, step;  /* at the end of the cell under way, and per sample within it */
-    uint32_t length, left; /* its samples */
+    uint32_t angle, taken; /* within the cell under way, and its samples so far */
+    uint32_t step;         /* the last angle per sample */
 } eb_envelope;
 
 /* Adds cells from number `filled` on, until the samples end or the window is full. Returns how

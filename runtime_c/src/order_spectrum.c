@@ -1,12 +1,17 @@
 #include "order_spectrum.h"
-#include "decibels.h"
 #include "fft.h"
 #include "vector/channels.h"
 
 /* The median of noise, near enough, comes from two means: lines are clipped before the second. */
 #define CLIP_OVER_MEAN (6 * EB_DB)
 #define MEDIAN_OVER_MEAN (11 * EB_DB / 10)
-#define LIFT_DB 400.0f /* keeps every level positive */
+#define LIFT_DB 382.36f /* the level of a power of 1 */
+
+/* Within 0.03 dB. A float's bits are its logarithm but for a parabola between powers of two. */
+EB_INLINE eb_uvec level_of(eb_vec power) {
+    const eb_uvec octaves = eb_as_bits(power) >> 11, part = octaves & 4095u;
+    return (octaves + (part * (4096u - part) * 355u >> 22)) * 3083u >> 14;
+}
 
 static void stretch(float *cells, uint32_t count) {
     cells[count] = cells[count - 1];
@@ -49,9 +54,13 @@ void eb_order_levels(const eb_fft *fft, float *cells, uint32_t count, float mean
     eb_fft_power(fft, cells, power);
     power[-1] = power[0];
     const float *from = power - 1;
-    for (const float *end = cells + bins; cells != end; cells += EB_LANES, from += EB_LANES) {
-        const eb_vec lifted = eb_add(eb_decibels(eb_load(from)), eb_splat(LIFT_DB));
-        eb_store_words(cells, eb_truncate(eb_mul(lifted, eb_splat(EB_DB))));
+    for (const float *end = cells + bins; cells < end;) {
+        eb_vec v[4];
+        eb_load_quad(&from, v, 0);
+        EB_UNROLL
+        for (int i = 0; i < 4; i++, cells += EB_LANES) {
+            eb_store_words(cells, level_of(v[i]));
+        }
     }
 }
 

@@ -50,7 +50,7 @@ EB_INLINE float saturate_half(const uint32_t *pairs, uint32_t count, float knee,
 /* Leaves a channel's levels where the raw cells were, and the mean of its saturated envelope. */
 static eb_reason envelope_levels(const eb_fft *fft, eb_cells *cells, uint32_t count, int channel,
                                  float *power, float *mean) {
-    const uint32_t *pairs = cells->envelopes[channel / 2];
+    const uint32_t *pairs = cells->envelopes + (size_t)channel / 2 * EB_CELLS;
     uint32_t typical = typical_code(pairs, count, channel % 2);
     typical = typical < QUIETEST_CODE ? QUIETEST_CODE : typical;
     typical = typical > LOUDEST_CODE ? LOUDEST_CODE : typical;

@@ -66,7 +66,7 @@ EB_INLINE const float *eb_ignored_orders(const eb_orders *orders) {
 /* A window, resampled to shaft angle. The arrays are aligned. */
 typedef struct {
     float raw[EB_CELLS];
-    uint32_t envelopes[2][EB_CELLS];   /* as eb_store_codes writes them */
+    uint32_t envelopes[2 * EB_CELLS];  /* the first words of eb_store_codes, then the second */
     int32_t raw_levels[EB_SHAFT_BINS]; /* scratch */
 } eb_cells;
 

@@ -3,30 +3,63 @@
 
 #define SETTLINGS_PER_SECOND 3u
 
-/* Sums under a triangle, whose nulls fall on what would alias to the lowest frequencies. */
+/* The decimator sums under a triangle, whose nulls fall on what would alias to the lowest
+ * frequencies. Summing twice gives its slopes with no multiplication per sample. */
+EB_INLINE float close_triangle(float sum, float sum_of_sums, float width, float *risen) {
+    const float whole = *risen + sum_of_sums;
+    *risen = eb_product(sum, width) - sum_of_sums;
+    return whole;
+}
+
+EB_INLINE void decimate_whole(const float *samples, uint32_t every, uint32_t steps, float offset,
+                              float *risen, float *to) {
+    for (const float *end = to + steps; to != end; samples += every) {
+        float sum = samples[0], sum_of_sums = sum;
+        for (uint32_t i = 1; i < every; i++) {
+            sum += samples[i];
+            sum_of_sums += sum;
+        }
+        *to++ = close_triangle(sum, sum_of_sums, (float)every, risen) - offset;
+    }
+}
+
+static void gather(eb_velocity *state, const float *samples, uint32_t count) {
+    state->gathered += count;
+    for (const float *end = samples + count; samples != end; samples++) {
+        state->sum += *samples;
+        state->sum_of_sums += state->sum;
+    }
+}
+
 static uint32_t decimate(eb_velocity *state, uint32_t every, const float *samples, uint32_t count,
                          float *to) {
-    const float offset = state->offset, width = (float)every;
-    float sum = state->sum, sum_of_sums = state->sum_of_sums, risen = state->risen;
-    uint32_t left = every - state->gathered, made = 0;
-    for (const float *end = samples + count; samples != end;) {
-        sum += *samples++ - offset;
-        sum_of_sums += sum;
-        if (--left == 0) {
-            to[made++] = risen + sum_of_sums;
-            risen = eb_product(sum, width) - sum_of_sums;
-            sum = sum_of_sums = 0.0f;
-            left = every;
-        }
+    const float width = (float)every, offset = eb_product(state->offset * width, width);
+    const uint32_t head = every - state->gathered;
+    gather(state, samples, head < count ? head : count);
+    if (head > count) {
+        return 0;
     }
-    state->sum = sum, state->sum_of_sums = sum_of_sums, state->risen = risen;
-    state->gathered = every - left;
-    return made;
+    float risen = state->risen;
+    *to++ = close_triangle(state->sum, state->sum_of_sums, width, &risen) - offset;
+    const uint32_t steps = (count - head) / every, used = head + steps * every;
+    /* As constants, the narrow widths need no inner loop. */
+    if (every == 2) {
+        decimate_whole(samples + head, 2, steps, offset, &risen, to);
+    } else if (every == 3) {
+        decimate_whole(samples + head, 3, steps, offset, &risen, to);
+    } else {
+        decimate_whole(samples + head, every, steps, offset, &risen, to);
+    }
+    state->risen = risen;
+    state->sum = state->sum_of_sums = 0.0f;
+    state->gathered = 0;
+    gather(state, samples + used, count - used);
+    return 1 + steps;
 }
 
 /* Four biquads in a row. Each works on the last output of the one before, so all run at once. */
-static float filtered_squares(eb_velocity *state, const eb_orders *orders, const float *from,
-                              uint32_t count) {
+EB_OUTLINE float filtered_squares(eb_velocity *state, const eb_orders *orders, const float *from,
+                                  uint32_t count) {
     const eb_channels zeros[2] = {eb_load_channels(orders->velocity_zeros[0]),
                                   eb_load_channels(orders->velocity_zeros[1])};
     const eb_channels poles[2] = {eb_load_channels(orders->velocity_poles[0]),
@@ -54,7 +87,9 @@ static float filtered_squares(eb_velocity *state, const eb_orders *orders, const
 void eb_velocity_add(eb_velocity *state, const eb_orders *orders, const float *samples,
                      uint32_t count, float mean, float *scratch) {
     if (state->settled_samples == 0) {
+        const float width = (float)orders->velocity_every;
         state->offset = mean;
+        state->risen = mean * (width * (width - 1.0f) / 2); /* as if it had always been there */
     }
     const uint32_t steps = decimate(state, orders->velocity_every, samples, count, scratch);
     const float squares = filtered_squares(state, orders, scratch, steps);

@@ -1,9 +1,9 @@
 #include "whitening.h"
-#include "vector/vector.h"
+#include "vector/channels.h"
 
 #define TAPS (EB_LAGS + 3)
-#define BLOCKS_PER_LESSON 4u
-#define LESSONS_KEPT 16u
+#define BLOCKS_PER_LESSON 8u
+#define LESSONS_KEPT 8u
 #define RIDGE 1.00001f /* whitens by at most 50 dB, which keeps the recursion stable in float32 */
 #define QUADS 4        /* of outputs that share each tap */
 
@@ -15,6 +15,7 @@ EB_INLINE void add_products(const float **left, const float **right, eb_sum *sum
     for (int i = 0; i < 4; i++) {
         sum->part[i % EB_SUM_VECTORS] = eb_mul_add(sum->part[i % EB_SUM_VECTORS], a[i], b[i]);
     }
+    eb_settle_channels(sum);
 }
 
 EB_OUTLINE float block_dot(const float *left, const float *right) {
@@ -87,6 +88,7 @@ EB_INLINE void apply_tap(const float **from, eb_vec tap, eb_vec sums[4], int is_
     for (int i = 0; i < 4; i++) {
         sums[i] = is_first ? v[i] : eb_mul_add(sums[i], v[i], tap);
     }
+    eb_settle_quad(sums);
 }
 
 EB_INLINE void apply_tap_to_all(const float *from, float tap, eb_vec sums[QUADS][4], int is_first) {

@@ -121,7 +121,7 @@ class Orders:
             hertz = int(name[0]) * value["rpm"] / 60
             return f"{name[:2]} shaft speed: {hertz:.1f} Hz, {own:.0f} dB {level}"
         return {
-            "sidebands": f"sidebands of the inner race, a shaft speed to each side: score {own:.0f}",
+            "sidebands": f"inner race sidebands at the shaft's speed: score {own:.0f}",
             "stray": f"envelope lines that the shaft does not explain: score {own:.0f}",
             "shaft_comb": f"impacts once a revolution: score {own:.0f}",
             "roughness": f"roughness of the envelope: {own:.1f}, where noise has about 12",

@@ -65,6 +65,38 @@ EB_INLINE void eb_store_codes(uint32_t *first, uint32_t *second, eb_channels v) 
 }
 #endif
 
+/* Finishes a quad of sums before the next is loaded, so that no register need be copied. */
+EB_INLINE void eb_settle_quad(eb_vec v[4]) {
+#if defined(EB_VFP)
+    __asm__ volatile("" : "+t"(v[0]), "+t"(v[1]), "+t"(v[2]), "+t"(v[3]) : : "memory");
+#elif defined(__aarch64__) && EB_LANES > 1
+    __asm__ volatile("" : "+w"(v[0]), "+w"(v[1]), "+w"(v[2]), "+w"(v[3]) : : "memory");
+#else
+    (void)v;
+#endif
+}
+
+EB_INLINE void eb_settle_channels(eb_channels *channels) {
+#if EB_LANES == 1
+    eb_settle_quad(channels->part);
+#elif defined(__aarch64__)
+    __asm__ volatile("" : "+w"(channels->part[0]) : : "memory");
+#else
+    (void)channels;
+#endif
+}
+
+/* The next float in every lane; the pointer moves past it. */
+EB_INLINE eb_vec eb_load_splat(const float **from) {
+#if defined(__aarch64__) && EB_LANES > 1
+    eb_vec v;
+    __asm__("ld1r {%0.4s}, [%1], #4" : "=w"(v), "+r"(*from) : "m"(**from));
+    return v;
+#else
+    return eb_splat(*(*from)++);
+#endif
+}
+
 /* 0, 1, 2, 3 */
 EB_INLINE eb_uvec eb_lane_numbers(void) {
 #if EB_LANES == 1

@@ -49,7 +49,11 @@ class Bearing(NamedTuple):
 CATALOGUE = {
     "6203": Bearing(3.0530, 4.9469, 3.9874 / 2, 0.3817),
     "6205": Bearing(3.5848, 5.4152, 4.7135 / 2, 0.39828),
+    "6206": Bearing(3.568, 5.432, 2.311, 0.396),
+    "6306": Bearing(3.054, 4.946, 1.995, 0.382),
     "ER-16K": Bearing.from_geometry(9, 7.9375, 38.5),
+    "UER-204": Bearing.from_geometry(8, 7.92, 34.55),
+    "ZA-2115": Bearing.from_geometry(16, 0.331, 2.815, 15.17),
 }
 
 
