@@ -36,10 +36,11 @@ void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, flo
         return;
     }
     float below = 0.0f;
-    for (uint32_t stage = 0, i = 0; stage < model->class_count; below += probabilities[stage++]) {
+    for (uint32_t stage = 0, i = 0; stage < model->class_count; stage++) {
         for (; i < 3 && below + probabilities[stage] > shares[i]; i++) {
             const float within = (shares[i] - below) / probabilities[stage];
             quantiles[i] = ((float)stage + within) * life->stage_seconds;
         }
+        below += probabilities[stage];
     }
 }

@@ -216,8 +216,8 @@ EB_INLINE eb_reason take_window(eb_stream *stream, uint32_t count) {
 EB_INLINE eb_error process_extended(eb_stream *stream, eb_workspace *workspace, eb_result *result) {
     const eb_model *model = stream->model;
     const int is_life = HAS_LIFE && stream->kind == EB_LIFE_STREAM;
-    const uint32_t bands =
-        model->feature_count - (is_life ? (uint32_t)EB_LIFE_FEATURES : EB_BASELINE_FEATURES);
+    const uint32_t bands = model->feature_count -
+                           (is_life ? (uint32_t)EB_LIFE_FEATURES : (uint32_t)EB_BASELINE_FEATURES);
     const eb_reason fault = take_window(stream, bands);
     if (is_life && fault == EB_REASON_NONE) {
         eb_recall_history((eb_history *)stream->state, stream->rpm, stream->features, bands);

@@ -4,7 +4,8 @@ import logging
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 from edgebayes_runtime import InputError
 from edgebayes_runtime.blob.orders import FAULTS, MAX_BEARINGS
@@ -101,15 +102,11 @@ def _from_orders(given: Numbers) -> Bearing:
     return bearing
 
 
-def _each(given: Numbers | Sequence[Numbers] | None) -> list[Numbers]:
+def _each(given: Any) -> list[Numbers]:
     """One bearing's numbers, or several bearings'."""
-    if given is None or isinstance(given, str):
-        return [] if given is None else [given]
-    several = [one for one in given if isinstance(one, str | Sequence)]
-    return (
-        several
-        or [[float(one) for one in given if not isinstance(one, str | Sequence)]][: len(given)]
-    )
+    if given is None or len(given) == 0:
+        return []
+    return [given] if isinstance(given, str) or isinstance(given[0], Real) else list(given)
 
 
 def named_bearings(
