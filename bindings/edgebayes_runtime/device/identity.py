@@ -116,10 +116,11 @@ class Identity:
         return cls(names[0], names[1], bool(flags & 1), *sizes, sensor, running, stored, previous)
 
     def memory_refusal(self, model: Model, needed: int) -> ModelError:
-        remedy = "a shorter --window or fewer axes" if model.sample_rate else "fewer features"
+        smaller = "a shorter --window or fewer axes" if model.window else "fewer features"
+        remedy = "" if model.sample_rate and not model.window else f"train with {smaller}, or "
         return ModelError(
             f"the model needs {needed:,} bytes of RAM and {self.board} has "
-            f"{self.memory_bytes:,} free; train with {remedy}, or choose a larger target"
+            f"{self.memory_bytes:,} free; {remedy}choose a larger target"
         )
 
     def check_room(self, model: Model, upload_bytes: int) -> None:
