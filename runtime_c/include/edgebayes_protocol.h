@@ -99,6 +99,10 @@ void eb_device_sense(eb_device *device, const int16_t *samples, size_t instants,
 /* States the speed of the shaft that the sensor watches; 0 if it is not known. */
 void eb_device_set_speed(eb_device *device, float rpm);
 
+/* The sensor's stream, for eb_stream_reading, eb_stream_set_age and the like; NULL while the sensor
+ * is not being classified. It starts anew after an update, and after a host has used the device. */
+eb_stream *eb_device_stream(eb_device *device);
+
 /* Tells the host of a processor exception. This one call is meant for a fault handler. */
 void eb_device_fault(eb_device *device, uint32_t cause, uint32_t address);
 

@@ -52,7 +52,8 @@ static void measure_signal(float *probabilities, uint8_t *memory) {
             }
         }
         if (blocks % 2) {
-            MEASURE("eb_stream_push_s16", eb_stream_push_s16(&stream, block.integers, BLOCK, scale));
+            MEASURE("eb_stream_push_s16",
+                    eb_stream_push_s16(&stream, block.integers, BLOCK, scale));
         } else {
             MEASURE("eb_stream_push", eb_stream_push(&stream, block.floats, BLOCK));
         }

@@ -49,7 +49,9 @@ if __name__ == "__main__":
             model = edgebayes.train(edgebayes.simulate(Path(scratch, "data")), window=1024).model
         boards = [target for target in TARGETS.values() if target.bare_metal]
         costs = [worst_costs(board, model, Path(scratch)) for board in boards]
-    print(f"{len(model.blob):,} bytes, {model.feature_count} features, {len(model.classes)} classes")
+    print(
+        f"{len(model.blob):,} bytes, {model.feature_count} features, {len(model.classes)} classes"
+    )
     print("Emulated instructions / bytes of stack\n")
     print("| Call |", " | ".join(board.name for board in boards), "|\n" + "|---" * 4 + "|")
     for call in costs[0]:

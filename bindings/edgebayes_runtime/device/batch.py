@@ -10,3 +10,4 @@ class Batch(NamedTuple):
     place: str  # where it came from, for messages
     rpm: float | None = None
     ending: Literal["lost", "flush"] | None = None  # what to tell the stream after the samples
+    age_s: float | None = None  # of the bearing, for a model of remaining life

@@ -65,6 +65,7 @@ class Device:
     def __init__(self, port: Port, timeout: float = REPLY_TIMEOUT) -> None:
         self.session = Session(port, timeout)
         self._loaded: tuple[Model, np.dtype[np.void]] | None = None
+        self._age: float | None = None
         self._results: list[bytes] = []
         self.identify()
 
@@ -107,7 +108,7 @@ class Device:
             reply = self._request(Kind.MODE, argument=Mode.HOST)
         else:
             reply = self._install(model, model.blob + signature, progress, on_trial=True)
-        self._loaded = (model, result_layout(model))
+        self._loaded, self._age = (model, result_layout(model)), None
         return int(sum(struct.unpack_from("<2I", reply)))
 
     def runs(self, model: Model) -> bool:
@@ -142,6 +143,12 @@ class Device:
     def set_speed(self, rpm: float | None) -> None:
         """Of the samples that the host pushes."""
         self._request(Kind.SPEED, struct.pack("<f", rpm or 0.0))
+
+    def set_age(self, seconds: float | None) -> None:
+        """Of the bearing whose samples the host pushes, for a model of remaining life."""
+        if seconds != self._age:
+            self._request(Kind.AGE, struct.pack("<f", -1.0 if seconds is None else seconds))
+        self._age = seconds
 
     def set_sensor_speed(self, rpm: float | None) -> None:
         """Of the shaft that the device watches, until it restarts."""

@@ -64,6 +64,7 @@ def _run(device: Device, model: Model, batch: Batch) -> Array:
     if not model.sample_rate:
         return device.classify_rows(batch.inputs)
     device.set_speed(batch.rpm)
+    device.set_age(batch.age_s)
     records = device.push(batch.inputs)
     if batch.ending == "lost":
         device.lost()
@@ -74,6 +75,7 @@ def _run_on_host(model: Model, stream: Stream | None, batch: Batch) -> Results:
     if stream is None:
         return model.results(batch.inputs.astype("<f4"), scores=True, probabilities=True)
     stream.set_speed(batch.rpm)
+    stream.set_age(batch.age_s)
     results = stream.push(batch.inputs)
     if batch.ending == "lost":
         stream.lost()

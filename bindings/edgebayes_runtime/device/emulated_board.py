@@ -5,7 +5,6 @@ import select
 import struct
 import tempfile
 import threading
-import tty
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +56,8 @@ class EmulatedBoard:
         flash_file: Path | None = None,
         sensor: Replay | None = None,
     ) -> None:
+        import tty  # not on Windows, where `sdk` must still load
+
         if sensor and not target.bare_metal:
             raise InputError(f"{target.name} has no emulated sensor; choose a bare-metal target")
         self._stopping, self._stopped = threading.Event(), threading.Event()

@@ -28,6 +28,7 @@ class Kind(IntEnum):
     ROLL_BACK = 11
     MODE = 12
     COUNTERS = 13
+    AGE = 14
     DONE = 0x80
     RESULT = 0x81
     FAULT = 0x82

@@ -108,6 +108,7 @@ static int run_request(eb_device *device, const eb_frame *request) {
     case EB_SAMPLES:
     case EB_SAMPLES_S16:
     case EB_LOST:
+    case EB_AGE:
     case EB_FLUSH:
         return eb_serve_input(device, request);
     default:

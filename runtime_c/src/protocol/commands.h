@@ -18,7 +18,8 @@ enum {
     EB_BEGIN,
     EB_ROLL_BACK,
     EB_MODE,
-    EB_COUNTERS
+    EB_COUNTERS,
+    EB_AGE
 };
 
 #define EB_UNKNOWN_REQUEST (-96)
@@ -26,7 +27,7 @@ enum {
 /* BEGIN, UPLOAD, ACTIVATE and ROLL_BACK. */
 int eb_serve_update(eb_device *device, const eb_frame *request);
 
-/* ROW, SAMPLES, SAMPLES_S16, LOST and FLUSH. Sends a RESULT for each answer. */
+/* ROW, SAMPLES, SAMPLES_S16, LOST, AGE and FLUSH. Sends a RESULT for each answer. */
 int eb_serve_input(eb_device *device, const eb_frame *request);
 
 /* Sends the last answer, which the workspace still holds. */

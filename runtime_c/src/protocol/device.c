@@ -82,6 +82,10 @@ void eb_device_set_speed(eb_device *device, float rpm) {
     }
 }
 
+eb_stream *eb_device_stream(eb_device *device) {
+    return classifies_sensor(device) ? &device->stream : NULL;
+}
+
 void eb_device_fault(eb_device *device, uint32_t cause, uint32_t address) {
     if (device->config != NULL) {
         eb_frame_begin(device, EB_FAULT, 0, device->last_sequence);

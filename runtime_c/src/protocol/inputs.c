@@ -104,6 +104,12 @@ int eb_serve_input(eb_device *device, const eb_frame *request) {
         eb_stream_lost(&device->stream);
         device->ticks = 0;
         return 0;
+    case EB_AGE:
+        if (request->payload_bytes != sizeof(float)) {
+            return EB_ERROR_COUNT;
+        }
+        eb_stream_set_age(&device->stream, eb_first_float(request));
+        return 0;
     case EB_FLUSH:
         return send_window_results(device, 1);
     default:

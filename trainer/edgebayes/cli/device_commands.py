@@ -67,9 +67,7 @@ def emulate(
     ] = None,
 ) -> None:
     """Start a board under QEMU, and print its serial port."""
-    from ..emulation import emulate
-
-    with emulate(target, flash=flash, sensor=sensor, image=image) as board:
+    with edgebayes.emulate(target, flash=flash, sensor=sensor, image=image) as board:
         print(board.port, flush=True)
         print(f"An emulated {board.identity.board} is on that port until Ctrl-C.", file=sys.stderr)
         with suppress(KeyboardInterrupt):
@@ -85,18 +83,14 @@ def flash(
     json: Json = False,
 ) -> None:
     """Put a model on a device. It keeps its old one until the new one is checked."""
-    from ..flashing import flash
-
-    result = flash(model, port, baud=baud, signature=signature)
+    result = edgebayes.flash(model, port, baud=baud, signature=signature)
     (printing.as_json if json else device_printing.flashing)(result)
 
 
 @app.command()
 def rollback(port: Port, baud: Baud = _BAUD, json: Json = False) -> None:
     """Return a device to the model that it had before the last flash."""
-    from ..flashing import rollback
-
-    (printing.as_json if json else device_printing.rollback)(rollback(port, baud=baud))
+    (printing.as_json if json else device_printing.rollback)(edgebayes.rollback(port, baud=baud))
 
 
 @app.command()
@@ -109,9 +103,9 @@ def status(
     json: Json = False,
 ) -> None:
     """Show what a device is, which models it holds, and its counters."""
-    from ..flashing import status
-
-    (printing.as_json if json else device_printing.status)(status(port, baud=baud, rpm=rpm))
+    (printing.as_json if json else device_printing.status)(
+        edgebayes.status(port, baud=baud, rpm=rpm)
+    )
 
 
 def _axis_numbers(text: str | None) -> list[int] | None:
@@ -143,10 +137,10 @@ def record(
     json: Json = False,
 ) -> None:
     """Record a device's sensor, from our firmware or from lines of numbers."""
-    from ..recorder import record
-
     facts: dict[str, Any] = {"label": label, "group": group, "rpm": rpm, "rate": rate}
-    result = record(port, output, seconds=seconds, axes=_axis_numbers(axes), baud=baud, **facts)
+    result = edgebayes.record(
+        port, output, seconds=seconds, axes=_axis_numbers(axes), baud=baud, **facts
+    )
     device_printing.recording_faults(result)
     (printing.as_json if json else device_printing.recording)(result)
     raise typer.Exit(int(not result.is_sound))
@@ -165,6 +159,6 @@ def sdk(
     json: Json = False,
 ) -> None:
     """Write the runtime, and a model, as C files for your own firmware."""
-    from ..embedding import sdk
-
-    (printing.as_json if json else device_printing.sdk)(sdk(output, model, target, name=name))
+    (printing.as_json if json else device_printing.sdk)(
+        edgebayes.sdk(output, model, target, name=name)
+    )

@@ -6,12 +6,26 @@ from pathlib import Path
 
 _INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 _DIRECTIVE = re.compile(r"\s*#\s*(if|endif|define)\w*\s*(\w*)")
+_PRIVATE_NAME = re.compile(
+    r"^(?:(?:EB_\w+ )*(?:static|EB_INLINE|EB_OUTLINE)\b[^(\[=;{]*?|\} )(\w+) ?[(\[=;]", re.MULTILINE
+)
 
 
 class _Joiner:
     def __init__(self, root: Path, folders: Sequence[Path], present: Iterable[Path]) -> None:
         self._root, self._folders = root, folders
         self.present = set(present)  # headers that are there whatever the compiler and core
+        headers = (path.read_text("utf-8") for path in root.rglob("*.h"))
+        self._taken = {name for text in headers for name in _PRIVATE_NAME.findall(text)}
+
+    def _with_own_names(self, path: Path) -> str:
+        """Two C files may each have a static function or a type of one name; one file may not."""
+        text = path.read_text("utf-8")
+        names = set(_PRIVATE_NAME.findall(text))
+        for name in sorted(names & self._taken):
+            text = re.sub(rf'(?<![\w."])(?<!->){name}\b', f"{name}_in_{path.stem}", text)
+        self._taken |= names
+        return text
 
     def text_of(self, path: Path, is_certain: bool = True) -> str:
         is_header = path.suffix == ".h"
@@ -19,7 +33,8 @@ class _Joiner:
             self.present.add(path)
         pieces = [f"/* ---- {path.relative_to(self._root).as_posix()} ---- */\n"]
         depth, macros = -is_header, []  # an include guard is no condition
-        for line in path.read_text("utf-8").splitlines(keepends=True):
+        text = path.read_text("utf-8") if is_header else self._with_own_names(path)
+        for line in text.splitlines(keepends=True):
             if included := _INCLUDE.match(line):
                 header = self._find(included[1], path.parent)
                 if header not in self.present:

@@ -45,13 +45,16 @@ def model_files(model: Model, name: str) -> dict[str, str]:
     prefix = name.upper()
     constants = [
         ("BLOB_BYTES", len(model.blob), ""),
-        ("FEATURE_COUNT", model.feature_count, ""),
         ("WORKSPACE_BYTES", model.workspace_bytes, "for eb_workspace_init"),
     ]
     if model.sample_rate:
         constants += [
             ("SAMPLE_RATE", model.sample_rate, "Hz"),
-            ("WINDOW", model.window, "instants"),
+            (
+                "WINDOW",
+                model.window,
+                "instants" if model.window else "it follows the shaft's speed",
+            ),
             ("AXES", model.axes, ""),
             ("STREAM_BYTES", model.stream_bytes, "for eb_stream_init"),
             ("INTERRUPT_STREAM_BYTES", lib.eb_stream_bytes(model._c, 2), "if an interrupt pushes"),
@@ -59,6 +62,12 @@ def model_files(model: Model, name: str) -> dict[str, str]:
     defines = "".join(
         f"#define {prefix}_{key} {value}{f' /* {note} */' if note else ''}\n"
         for key, value, note in constants
+    )
+    names = None if model.sample_rate else model.contents.feature_names
+    features = (
+        f"/* The places in a row. */\n{_enumeration(f'{prefix}_FEATURE', names)}"
+        if names
+        else f"#define {prefix}_FEATURE_COUNT {model.feature_count}\n"
     )
     omitted = " ".join(f"-D{macro}" for macro in blob.omissions(model.blob))
     slimming = f"/* For this model alone, edgebayes.c may be built with {omitted} */\n\n"
@@ -72,7 +81,7 @@ def model_files(model: Model, name: str) -> dict[str, str]:
 extern "C" {{
 #endif
 
-{slimming if omitted else ""}{defines}
+{slimming if omitted else ""}{defines}{features}
 /* The values of eb_result's class_index. */
 {_enumeration(f"{prefix}_CLASS", model.classes.tolist())}
 extern const uint8_t {name}_blob[{prefix}_BLOB_BYTES];
