@@ -3,6 +3,7 @@ not change: each term gets a weight, and each table a smooth correction, under G
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from .binning import weighted_quantiles
 from .terms import Axis, Gaussian, Term, Weights
 
 _CORRELATION_LENGTH = 0.5  # as a share of the rows
-_SLOPE_VARIANCE = 1.0
-_WEIGHT_DEVIATION = 0.25
+_WEIGHT_DEVIATION = 0.25  # of the expected weight
+_HANDOVER = 1.5  # how fast the counted terms give way as the corrections get more freedom
+_OVERLAP = 2.0  # terms share what the data determines, which counting them apart overstates
 _MOST_DENSE_ROWS = 400
 _MOST_ITERATIONS = 100
 
@@ -44,7 +46,7 @@ def log_likelihoods(terms: Sequence[Term], rows: Rows) -> Array:
     return np.asarray(design(terms, rows) @ np.concatenate([term.scores for term in terms]))
 
 
-def _covariance(axis: Axis) -> Array:
+def _covariance(axis: Axis, slope_variance: float) -> Array:
     """How alike the corrections of any two bins are expected to be."""
     if axis.kind == "categorical":
         return np.eye(len(axis))
@@ -57,7 +59,7 @@ def _covariance(axis: Axis) -> Array:
     low, middle, high = weighted_quantiles(axis.positions, axis.masses, [0.05, 0.5, 0.95])
     slope = (3.3 * (axis.positions - middle) / ((high - low) or 1)).clip(-3, 3)
     nearby = np.exp(-np.abs(ranks[:, None] - ranks) / _CORRELATION_LENGTH)
-    return np.asarray(nearby + _SLOPE_VARIANCE * np.outer(slope, slope))
+    return np.asarray(nearby + slope_variance * np.outer(slope, slope))
 
 
 def _correction_basis(term: Term, squares: Array) -> tuple[Any, Array]:
@@ -69,9 +71,7 @@ def _correction_basis(term: Term, squares: Array) -> tuple[Any, Array]:
         return sparse.eye_array(len(squares)), squares
     if len(squares) > _MOST_DENSE_ROWS:
         return sparse.eye_array(len(squares)), squares
-    covariance = _covariance(term.axes[0])
-    if len(term.axes) == 2:
-        covariance = np.kron(covariance, _covariance(term.axes[1]))
+    covariance = reduce(np.kron, [_covariance(axis, 1 / len(term.axes)) for axis in term.axes])
     # Centred, so that dropping the term for a missing value stays neutral.
     centring = np.eye(len(squares)) - squares / max(squares.sum(), 1e-300)
     roots = np.sqrt(squares)
@@ -108,6 +108,13 @@ def residuals(scores: Array, rows: Rows) -> tuple[float, Array]:
     return float(loss + rows.weights @ np.log(totals)), gradient
 
 
+def derivatives(scores: Array, rows: Rows) -> tuple[Array, Array]:
+    """The first and second, of the log-loss by each score."""
+    gradient = residuals(scores, rows)[1]
+    shares = gradient / rows.weights[:, None] + (np.arange(scores.shape[1]) == rows.classes[:, None])
+    return gradient, rows.weights[:, None] * shares * (1 - shares)
+
+
 class Refiner:
     """One set of terms and rows, to be refined at several strengths, each from the last."""
 
@@ -123,6 +130,8 @@ class Refiner:
         bases = list(map(_correction_basis, terms, np.split(squares, self._ends[:-1])))
         self._basis = sparse.block_diag([basis for basis, _ in bases], format="csr")
         self._basis_transposed = self._basis.T.tocsr()
+        self._correction_owners = np.repeat(np.arange(len(terms)), [len(own) for _, own in bases])
+        self._freedom = np.ones(len(terms))
         self._bias_shares = _bias_shares(terms)[:, None]
 
         # Rough curvatures, which only scale the variables for L-BFGS.
@@ -147,10 +156,27 @@ class Refiner:
     def _changes(self, bias: Array, corrections: Array) -> Array:
         return np.asarray(self._basis @ corrections + self._bias_shares * bias)
 
-    def refine(self, deviation: float) -> list[Term]:
-        """`deviation` is how far, in nats, a correction is expected to go; 0 allows none."""
-        weight_precision = (_WEIGHT_DEVIATION * (1 + deviation) * self._shared_weight) ** -2.0
-        precision = max(deviation, 1e-6) ** -2.0
+    def refine(self, deviation: float, rebalance: bool = False) -> list[Term]:
+        """`deviation` is how far, in nats, a correction is expected to go; 0 allows none. To
+        `rebalance` is to fit twice, the second time with more freedom for the terms that used it."""
+        terms = self._optimise(deviation)
+        if not rebalance:
+            return terms
+        # MacKay's update: the size of a term's corrections, per direction that the data determines.
+        scores = log_likelihoods(terms, self._rows) + self._log_priors
+        directions, owners = scores.shape[1] - 1, self._correction_owners
+        bends = derivatives(scores, self._rows)[1].sum(axis=1) / directions
+        certainty = self._basis_transposed.power(2) @ (self._transposed.power(2) @ bends)
+        certainty *= deviation**2 * self._freedom[owners]
+        determined = directions * np.bincount(owners, certainty / (1 + certainty), len(terms))
+        size = np.bincount(owners, (self._corrections**2).sum(axis=1), len(terms)) / deviation**2
+        self._freedom = (_OVERLAP * size + 1) / (determined + 1)
+        return self._optimise(deviation)
+
+    def _optimise(self, deviation: float) -> list[Term]:
+        expected_weight = self._shared_weight / (1 + _HANDOVER * deviation)
+        weight_precision = (_WEIGHT_DEVIATION * expected_weight) ** -2.0
+        precision = max(deviation, 1e-6) ** -2.0 / self._freedom[self._correction_owners]
         terms, classes = len(self._weights), len(self._bias)
         curvatures = np.concatenate(
             [
@@ -170,14 +196,14 @@ class Refiner:
             tables = weights[self._owners, None] * self._counted + self._changes(bias, corrections)
             loss, gradient = residuals(self._design @ tables + self._log_priors, self._rows)
             gradient = self._transposed @ gradient
-            drift = scaled[:terms] / scales[:terms] - self._shared_weight
+            drift = scaled[:terms] / scales[:terms] - expected_weight
             loss += (weight_precision * drift @ drift + bias @ bias) / 2
-            loss += precision * (corrections**2).sum() / 2
+            loss += precision @ (corrections**2).sum(1) / 2
             by_weight = np.bincount(self._owners, np.einsum("ij,ij->i", gradient, self._counted))
             parts = [
                 by_weight * (weights > 0) + weight_precision * drift,
                 self._bias_shares[:, 0] @ gradient + bias,
-                (self._basis_transposed @ gradient + precision * corrections).ravel(),
+                (self._basis_transposed @ gradient + precision[:, None] * corrections).ravel(),
             ]
             return loss, np.concatenate(parts) / scales
 

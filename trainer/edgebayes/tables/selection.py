@@ -54,7 +54,7 @@ class Fitter:
             return self.counted
         task, deviation = self._task, recipe.deviation
         if recipe.has_pairs and self._paired:
-            return self._paired.refine(deviation)
+            return self._paired.refine(deviation, rebalance=True)
         self._refiner = self._refiner or Refiner(self.counted, self._rows, task.log_priors)
         if deviation not in self._singles:
             self._singles[deviation] = self._refiner.refine(deviation)
@@ -65,7 +65,7 @@ class Fitter:
         if not (pairs := task.affordable(singles, found)):
             return singles
         self._paired = Refiner([*self.counted, *pairs], self._rows, task.log_priors)
-        return self._paired.refine(deviation)
+        return self._paired.refine(deviation, rebalance=True)
 
 
 def tempered(terms: Sequence[Term], temperature: float) -> list[Term]:
