@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boards import M0_PAYLOAD, HostBoard, Line, device_sources, noise, sized_model
+from edgebayes.vibration.bearing_model import bearing
 from edgebayes_runtime import DeviceError, ModelError, blob
 from edgebayes_runtime.blob.front_ends import Bands
 from edgebayes_runtime.device import firmware, frames
@@ -115,6 +116,19 @@ def test_each_request_runs_exactly_once_whatever_the_line_does(fault, seed):
     assert (counters.predictions, counters.updates) == (71, 3)
     assert counters.ok + counters.unfamiliar + counters.bad_input == 71
     assert counters.bad_frames > 0
+
+
+def test_an_order_model_takes_its_speed_and_age_over_a_noisy_line():
+    model = bearing(rate=4000, bearing="6205").model
+    samples = np.random.default_rng(0).normal(size=(10000, 1)).astype(np.float32)
+    board = HostBoard(memory=1 << 17, sensor=(4000, 1))
+    device = Device(Line(board, noise(0, 1e-3), noise(1, 1e-3)))
+    device.flash(model)
+    device.set_sensor_speed(3600)
+    result = compare_on_device(model, [Batch(samples, "", 1800, "flush", age_s=9.0)], device)
+    assert (result.compared, result.mismatches) == (3, 0)
+    board.sense(samples * 999)  # at the sensor's speed again: 32 turns are 2,133 instants
+    assert len(board.reports) == 4
 
 
 def test_a_restart_at_any_request_of_an_upload_is_survived():

@@ -160,6 +160,19 @@ def test_record_train_flash_and_watch(tmp_path):
         assert status(board.port, rpm=1800).counters.predictions >= 4
 
 
+def test_a_manifest_keeps_its_other_rows_and_columns(tmp_path):
+    (manifest := tmp_path / "manifest.csv").write_text(
+        "File;load; Label\nold.wav;2;ok\n", "utf-8-sig"
+    )
+    with pty_served_by(printing(counting(900), 400)) as port:
+        record(port, tmp_path / "a.wav", seconds=0.2, rate=400, label='worn, "badly"', rpm=900)
+    assert manifest.read_text().splitlines() == [
+        "File;load; Label;rpm",
+        "old.wav;2;ok;",
+        'a.wav;;"worn, ""badly""";900',
+    ]
+
+
 def test_mistakes_get_one_line(tmp_path):
     (tmp_path / "old.wav").write_text("precious")
     with pty_served_by(answering(HostBoard())) as port:

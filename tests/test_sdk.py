@@ -13,6 +13,7 @@ from edgebayes.embedding import sdk
 from edgebayes.embedding.amalgamation import amalgamate
 from edgebayes.emulation import emulate
 from edgebayes.flashing import flash
+from edgebayes.vibration.bearing_model import bearing
 from edgebayes_runtime import InputError, Model, ModelError
 from edgebayes_runtime.blob.front_ends import Bands
 from edgebayes_runtime.device import firmware
@@ -155,6 +156,7 @@ def test_the_self_test_passes_for_any_model_and_sees_one_changed_bit(project, tm
     build = f"gcc -I. examples/self_test.c edgebayes_self_test.c model.c {project}/runtime.o"
     random = np.random.default_rng(0)
     models = [band_model(Bands(200, 64, 3, ((0, 2, 9),))), *(random_model(random) for _ in "abc")]
+    models += [bearing(rate=4000, bearing="6205").model]
     table = np.c_[random.normal(size=300), random.integers(0, 3, 300)]
     models += [edgebayes.NaiveBayes().fit(table, table.sum(axis=1) > 1).model_]
     for model in models:
@@ -183,6 +185,17 @@ def test_files_that_share_private_names_can_be_joined(tmp_path):
     joined = amalgamate(tmp_path, header, sorted(tmp_path.glob("*.c")))[1]
     (tmp_path / "all.c").write_text(joined + "int main(void) { return one() + two() != 30; }\n")
     shell("gcc -Werror all.c && ./a.out", tmp_path)
+
+
+def test_the_self_test_fails_once_multiply_and_add_are_fused(bare, board_objects, tmp_path):
+    target = TARGETS["cortex-a53"]
+    source = (bare / "edgebayes.c").read_text()
+    (tmp_path / "fused.c").write_text(source.replace("fp-contract=off", "fp-contract=fast"))
+    sources = [tmp_path / "fused.c", bare / "edgebayes_self_test.c"]
+    objects = firmware.compile_objects(target, sources, tmp_path, [f"-I{bare}"])
+    firmware.link(target, [*board_objects(target), *objects], tmp_path / "test.elf")
+    with run_image(target, tmp_path / "test.elf") as guest:
+        assert guest.read(20) == b"n"
 
 
 def test_class_names_stay_text(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 import edgebayes
 from edgebayes_runtime import DeviceError, Model
 from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime.device import comparison
 from edgebayes_runtime.device.batch import Batch
 from edgebayes_runtime.device.comparison import compare_under_emulation
 from edgebayes_runtime.device.firmware import build_firmware
@@ -47,7 +48,8 @@ def test_the_trace_and_the_counter_count_alike(simulated, simulated_model):
 
 
 @pytest.mark.parametrize("target", ["cortex-a53", "cortex-m4", "cortex-m0"])
-def test_random_models_and_awkward_inputs_give_the_hosts_bits(target):
+def test_random_models_and_awkward_inputs_give_the_hosts_bits(target, monkeypatch):
+    monkeypatch.setattr(comparison, "runtime_bytes", lambda *_: None)  # a build per kind of model
     firmware = build_firmware(TARGETS[target])
     random = np.random.default_rng(0)
     for _ in range(12):

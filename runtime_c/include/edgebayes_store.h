@@ -64,7 +64,8 @@ typedef struct {
 } eb_store;
 
 /* Opens the newest stored model that is intact and approved. Writes nothing. Without one it
- * returns EB_ERROR_NO_MODEL, and the store is ready for an upload. `approve` may be NULL. */
+ * returns EB_ERROR_NO_MODEL, and the store is ready for an upload; EB_ERROR_ALIGNMENT means that
+ * `flash` breaks its rules. `flash` must outlive the store. `approve` may be NULL. */
 int eb_store_init(eb_store *store, const eb_flash *flash, eb_approve approve, void *context,
                   eb_model *model);
 

@@ -1,6 +1,5 @@
 """The `record` command."""
 
-import csv
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -18,6 +17,7 @@ from edgebayes_runtime.device.sampling import Sampler, find_sampler
 from edgebayes_runtime.device.serial_port import DEFAULT_BAUD, SerialPort
 from edgebayes_runtime.files import replacing
 
+from .data.manifest_editing import add_to_manifest, read_for_editing
 from .flashing import GREETING_SECONDS, PathName
 from .progress import track
 
@@ -49,28 +49,10 @@ class Recorded:
         return not (self.lost or self.rate_is_off or self.cut_short)
 
 
-def _manifest_rows(manifest: Path) -> list[dict[str, str]]:
-    if not manifest.exists():
-        return []
-    try:
-        with manifest.open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.DictReader(file)
-            rows = list(reader)
-            if "file" in (reader.fieldnames or ["file"]) and not any(None in row for row in rows):
-                return rows
-    except (UnicodeError, csv.Error):
-        pass
-    raise InputError(f"{manifest}: only a UTF-8, comma-separated manifest can be added to")
-
-
 def _list_in_manifest(manifest: Path, files: Sequence[Path], facts: dict[str, str]) -> None:
-    names = [file.name for file in files]
-    rows = [row for row in _manifest_rows(manifest) if row["file"] not in names]
-    rows += [{"file": name, **facts} for name in names]
-    with replacing(manifest) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
-        writer.writeheader()
-        writer.writerows(rows)
+    if not manifest.exists() and set(manifest.parent.rglob("*.wav")) - set(files):
+        log.warning("`train` reads only what %s lists: add the other recordings there.", manifest)
+    add_to_manifest(manifest, [file.name for file in files], facts)
 
 
 def _free_names(path: Path) -> Iterator[Path]:
@@ -141,7 +123,7 @@ def record(
     facts = {name: str(value) for name, value in given.items() if value}
     manifest = path.with_name("manifest.csv")
     if facts:
-        _manifest_rows(manifest)
+        read_for_editing(manifest)
     with SerialPort(port, baud) as line:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(path.parent, os.W_OK):

@@ -82,7 +82,8 @@ class Device:
         upload = model.blob + signature
         stored = self.identify().stored
         if stored and stored.is_model(model) and stored.size_bytes == len(upload):
-            self.set_mode(Mode.SENSOR)
+            self.set_mode(Mode.SENSOR)  # ends a trial that a host left behind
+            self.identify()
             return False
         self.identity.check_sensor(model)
         self._install(model, upload, progress, on_trial=False)
