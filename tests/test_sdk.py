@@ -226,6 +226,7 @@ def test_the_image_starts_with_its_model_and_takes_another(target, simulated_mod
         assert board.identity.running.is_model(Model.load(simulated_model))
         assert not board.identity.is_emulated
         assert flash(other, board.port).device.running.is_model(other)
+        assert edgebayes.rollback(board.port).running == board.identity.running
 
 
 def test_no_image_is_written_for_a_model_that_does_not_fit(tmp_path):

@@ -6,6 +6,7 @@ import os
 import re
 import select
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -22,8 +23,10 @@ from edgebayes.emulation import emulate
 from edgebayes.flashing import connected, flash, status
 from edgebayes_runtime import DeviceError, InputError, Model
 from edgebayes_runtime.device.commands import Device
+from edgebayes_runtime.device.firmware import link_firmware
 from edgebayes_runtime.device.identity import checksum_of
 from edgebayes_runtime.device.serial_port import SerialPort
+from edgebayes_runtime.device.targets import TARGETS
 from support import assert_refused, cli
 
 BOARDS = ["cortex-a53", "cortex-m4", "cortex-m0"]
@@ -135,6 +138,35 @@ def test_100_uploads_to_the_m0_through_a_noisy_pty():
             device = Device(Line(port, noise(seed, 1e-3), noise(seed + 100, 1e-3)))
             assert device.flash(sized_model(seed, 16384))
             assert device.identity.running.generation == seed + 1
+
+
+@pytest.mark.parametrize("target", BOARDS)
+def test_after_a_fault_the_board_says_so_and_restarts_with_its_model(target, tmp_path):
+    (hook := tmp_path / "hook.c").write_text(
+        "int model_is_trusted(void *context, void *blob, long size, void *tail, long tail_size) {\n"
+        "    if (tail_size != 0) __builtin_trap();\n    return 1;\n}\n"
+    )
+    link_firmware(TARGETS[target], tmp_path / "image.elf", "serial", additions=[hook])
+    with emulate(target, image=tmp_path / "image.elf") as board:
+        flash(MODEL, board.port)
+        with pytest.raises(DeviceError, match="faulted"):
+            flash(sized_model(1, 2000), board.port, signature=hook)
+        state = status(board.port)
+    assert state.device.running.is_model(MODEL)
+    assert state.counters.updates == 0
+
+
+def test_a_tcp_port_works_as_a_url():
+    step = answering(HostBoard())
+
+    def serve():
+        with server.accept()[0] as connection:
+            while data := connection.recv(4096):
+                connection.sendall(step(data))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        assert flash(MODEL, f"socket://127.0.0.1:{server.getsockname()[1]}").changed
 
 
 def test_qemu_ends_with_a_killed_emulate():

@@ -110,7 +110,8 @@ def test_rollback_goes_back_once_and_for_good():
     assert woken(nor) == checksum_of(B)
     with pytest.raises(InputError, match="no previous model"):
         device.roll_back()
-    assert device.session.request(Kind.ROLL_BACK).status == Refusal.NO_PREVIOUS
+    assert device.session.request(Kind.ROLL_BACK, b"\2\0\0\0").status == Refusal.NO_PREVIOUS
+    assert device.session.request(Kind.ROLL_BACK, b"\3\0\0\0").status == Refusal.OUT_OF_ORDER
 
 
 def test_flashing_the_running_model_again_keeps_the_previous_one():

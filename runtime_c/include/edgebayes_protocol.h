@@ -74,7 +74,7 @@ typedef struct {
     eb_workspace workspace;
     eb_stream stream;
     eb_result result;
-    uint32_t needed_bytes;
+    uint32_t needed_bytes, built_in_checksum;
     uint32_t ticks, result_ticks;
     uint16_t idle_ticks, stack_bytes;
     float sensor_rpm;
@@ -83,7 +83,7 @@ typedef struct {
     uint32_t last_checksum, last_results; /* of the last request */
     uint16_t last_sequence;
     int8_t last_status;
-    uint8_t is_escaped, mode, is_on_trial;
+    uint8_t is_escaped, mode, is_on_trial, has_built_in;
 } eb_device;
 
 /* Starts with the newest stored model, or else the built-in one. `config` must outlive the device.

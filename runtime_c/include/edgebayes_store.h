@@ -83,6 +83,9 @@ int eb_store_activate(eb_store *store, eb_model *model);
  * that a restart would open. */
 int eb_store_roll_back(eb_store *store, eb_model *model);
 
+/* Erases the active model whatever remains, and opens what a restart would: perhaps nothing. */
+int eb_store_remove(eb_store *store, eb_model *model);
+
 /* Opens the complete upload without making it active. It lasts until the next eb_store_begin. */
 int eb_store_open_upload(eb_store *store, eb_model *model);
 

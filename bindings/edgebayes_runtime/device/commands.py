@@ -93,11 +93,12 @@ class Device:
 
     def roll_back(self) -> None:
         """Returns to the previous model, and drops the present one."""
-        previous = self.identify().previous
-        if previous is None:
+        previous, stored = self.identify().previous, self.identity.stored
+        if previous is None or stored is None:
             raise InputError(f"{self.identity.board} holds no previous model to return to")
-        status = self.session.request(Kind.ROLL_BACK).status
-        if self.identify().stored != previous:  # the status is lost if it restarts meanwhile
+        status = self.session.request(Kind.ROLL_BACK, struct.pack("<I", stored.generation)).status
+        expected = previous if previous.generation else None  # a built-in model has no slot
+        if self.identify().stored != expected:  # the status is lost if it restarts meanwhile
             raise DeviceError(f"the device did not roll back: {status_text(status)}")
 
     def load(self, model: Model, signature: bytes = b"", progress: Progress = _unwatched) -> int:

@@ -41,14 +41,28 @@ int eb_classifier_approve(void *context, const eb_model *model, const uint8_t *u
     return check_fit(device, model);
 }
 
+void eb_classifier_check_built_in(eb_device *device) {
+    const eb_device_config *config = device->config;
+    eb_model *model = &device->model;
+    const int runs =
+        eb_model_open(model, config->built_in_blob, config->built_in_bytes) == EB_SUCCESS &&
+        check_fit(device, model) == 0;
+    device->built_in_checksum = model->checksum;
+    device->has_built_in = (uint8_t)runs;
+}
+
+int eb_classifier_follows_built_in(const eb_device *device) {
+    const eb_slot *active = eb_store_active(&device->store);
+    return device->has_built_in && active != NULL && active->generation == 1 &&
+           eb_store_previous(&device->store) == NULL;
+}
+
 void eb_classifier_restore(eb_device *device) {
     const eb_device_config *config = device->config;
     eb_model *model = &device->model;
     device->is_on_trial = 0;
-    if (eb_store_open(&device->store, model) != 0 &&
-        eb_model_open(model, config->built_in_blob, config->built_in_bytes) == EB_SUCCESS &&
-        check_fit(device, model) != 0) {
-        eb_model_open(model, NULL, 0);
+    if (eb_store_open(&device->store, model) != 0 && device->has_built_in) {
+        eb_model_open(model, config->built_in_blob, config->built_in_bytes);
     }
 }
 

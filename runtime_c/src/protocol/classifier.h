@@ -12,6 +12,12 @@ void eb_tally_up(uint32_t *counter, uint32_t amount);
 /* An eb_approve, whose context is the device. */
 int eb_classifier_approve(void *context, const eb_model *model, const uint8_t *upload, size_t size);
 
+/* Finds out whether there is a built-in model that fits. It uses device->model for that. */
+void eb_classifier_check_built_in(eb_device *device);
+
+/* Whether the built-in model runs here, and the active one is the first to have replaced it. */
+int eb_classifier_follows_built_in(const eb_device *device);
+
 /* Opens the stored model, or else the built-in one, which ends a trial. */
 void eb_classifier_restore(eb_device *device);
 

@@ -9,10 +9,18 @@ static void add_text(eb_device *device, const char *text) {
     } while (*text++ != 0);
 }
 
+static void add_held(eb_device *device, uint32_t checksum, uint32_t size, uint32_t generation) {
+    eb_frame_add_word(device, checksum);
+    eb_frame_add_word(device, size);
+    eb_frame_add_word(device, generation);
+}
+
 static void add_slot(eb_device *device, const eb_slot *slot) {
-    eb_frame_add_word(device, slot != NULL ? slot->model_checksum : 0);
-    eb_frame_add_word(device, slot != NULL ? slot->size : 0);
-    eb_frame_add_word(device, slot != NULL ? slot->generation : 0);
+    if (slot != NULL) {
+        add_held(device, slot->model_checksum, slot->size, slot->generation);
+    } else {
+        add_held(device, 0, 0, 0);
+    }
 }
 
 static void add_identity(eb_device *device) {
@@ -26,7 +34,11 @@ static void add_identity(eb_device *device) {
     eb_frame_add_word(device, device->model.checksum);
     eb_frame_add_word(device, device->model.blob_bytes);
     add_slot(device, eb_store_active(&device->store));
-    add_slot(device, eb_store_previous(&device->store));
+    if (eb_classifier_follows_built_in(device)) {
+        add_held(device, device->built_in_checksum, (uint32_t)config->built_in_bytes, 0);
+    } else {
+        add_slot(device, eb_store_previous(&device->store));
+    }
     add_text(device, config->board_name);
     add_text(device, eb_vector_name());
 }

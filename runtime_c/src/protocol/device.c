@@ -15,6 +15,7 @@ int eb_device_init(eb_device *device, const eb_device_config *config) {
     if (config->sensor.rate != 0 && config->sensor.axes - 1 >= EB_MAX_AXES) {
         return EB_ERROR_COUNT;
     }
+    eb_classifier_check_built_in(device);
     if ((uintptr_t)config->memory % sizeof(float) != 0 ||
         eb_store_init(&device->store, config->flash, eb_classifier_approve, device,
                       &device->model) == EB_ERROR_ALIGNMENT) {

@@ -45,10 +45,26 @@ static int switch_model(eb_device *device, int (*change)(eb_store *, eb_model *)
     const eb_slot *before = eb_store_active(&device->store);
     int error = change(&device->store, &device->model);
     if (eb_store_active(&device->store) != before) {
+        if (device->model.class_count == 0) {
+            eb_classifier_restore(device);
+        }
         eb_classifier_start(device, EB_MODE_SENSOR);
     }
     eb_tally_up(error == 0 ? &device->counters.updates : &device->counters.refused_updates, 1);
     return error;
+}
+
+/* The request names what it drops, so that a copy sent across a restart drops nothing more. */
+static int roll_back(eb_device *device, const eb_frame *request) {
+    const eb_slot *active = eb_store_active(&device->store);
+    if (request->payload_bytes != 4) {
+        return EB_ERROR_COUNT;
+    }
+    if (active == NULL || active->generation != request->payload[0]) {
+        return EB_STORE_OUT_OF_ORDER;
+    }
+    const int to_built_in = eb_classifier_follows_built_in(device);
+    return switch_model(device, to_built_in ? eb_store_remove : eb_store_roll_back);
 }
 
 int eb_serve_update(eb_device *device, const eb_frame *request) {
@@ -60,6 +76,6 @@ int eb_serve_update(eb_device *device, const eb_frame *request) {
     case EB_ACTIVATE:
         return request->argument ? start_trial(device) : switch_model(device, eb_store_activate);
     default:
-        return switch_model(device, eb_store_roll_back);
+        return roll_back(device, request);
     }
 }

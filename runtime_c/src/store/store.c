@@ -176,12 +176,18 @@ int eb_store_roll_back(eb_store *store, eb_model *model) {
         return EB_STORE_NO_PREVIOUS;
     }
     int error = open_approved(store, previous, previous->size, &candidate);
-    if (error != 0) {
-        return error;
+    return error != 0 ? error : eb_store_remove(store, model);
+}
+
+int eb_store_remove(eb_store *store, eb_model *model) {
+    const eb_slot *removed = store->active;
+    if (removed == NULL) {
+        return EB_ERROR_NO_MODEL;
     }
-    withdraw(store, store->active);
+    store->upload_bytes = store->received_bytes = 0; /* the spare slot may be another now */
+    withdraw(store, removed);
     open_newest(store, model);
-    return store->active == previous ? 0 : EB_STORE_FLASH_FAILED;
+    return store->active != removed ? 0 : EB_STORE_FLASH_FAILED;
 }
 
 int eb_store_open(const eb_store *store, eb_model *model) {
