@@ -26,6 +26,7 @@ def features_by_scipy(bands, samples):
             "crest": np.abs(axis - axis.mean()).max() ** 2 / axis.var(),
             "kurtosis": kurtosis(axis, fisher=False),
         }
+        statistics |= {"rms": energies.sum()} if bands.shares else {}
         features += [*energies / (energies.sum() if bands.shares else 1)]
         features += [statistics[name] for name in bands.statistics]
     return 10 * np.log10(features)
@@ -48,7 +49,7 @@ def test_every_bin_of_every_size_is_scipys(window):
 
 @pytest.mark.parametrize("axes", [1, 2, 3])
 @pytest.mark.parametrize(
-    ("shares", "statistics"), [(False, ("rms", "kurtosis")), (True, ("crest",))]
+    ("shares", "statistics"), [(False, ("rms", "kurtosis")), (True, ("rms", "crest"))]
 )
 def test_bands_shares_and_statistics_on_each_axis(axes, shares, statistics):
     bands, samples = Bands(100, 64, axes, MIXED_RUNS, shares, statistics), noise(64, axes) ** 3

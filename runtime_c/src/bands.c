@@ -67,16 +67,18 @@ eb_reason eb_band_features(const eb_bands *bands, const eb_fft *fft, float *samp
     const float floor = eb_product(waveform.variance * per_mean_square, FLOOR);
     float reference = per_mean_square;
     float gain_db = waveform.gain_db;
+    float mean_square = waveform.variance;
     if (bands->flags & EB_BANDS_SHARES) {
         reference = floor;
         gain_db = 0.0f;
         for (uint32_t i = 0; i < count; i++) {
             reference += features[i];
         }
+        mean_square = reference / per_mean_square; /* of the bands alone */
     }
     float levels[1 + EB_BANDS_STATISTICS];
     levels[0] = reference;
-    levels[1] = waveform.variance;
+    levels[1] = mean_square;
     levels[2] = waveform.peak * waveform.peak / waveform.variance;
     levels[3] = waveform.fourth_moment / (waveform.variance * waveform.variance);
     to_decibels(levels, 1 + EB_BANDS_STATISTICS, 0.0f, 0.0f);

@@ -49,8 +49,21 @@ def training_options(
         int | None, Option(metavar="HZ", help="The device's sample rate; by default the lowest.")
     ] = None,
     shares: Annotated[
-        bool, Option("--shares", help="Use each band's share of the energy, whatever the gain.")
+        bool,
+        Option("--shares", help="Use only each band's share of the energy, whatever the gain."),
     ] = False,
+    simple: Annotated[
+        bool, Option("--simple", help="Thresholds on band shares of a 512-bin spectrum at 100 Hz.")
+    ] = False,
+    noise: Annotated[bool, Option(help="Also learn each class under added noise.")] = True,
+    rpm: Rpm = None,
+    axis: Axis = None,
+    bearing: BearingNames = None,
+    geometry: Geometries = None,
+    orders: FaultOrders = None,
+    ignore: Ignored = None,
+    unit: Unit = None,
+    sensitivity: Sensitivity = None,
 ) -> None:
     """What `train` takes for recordings."""
 
@@ -80,7 +93,7 @@ def bearing(
         bearing=bearing,
         geometry=geometry,
         orders=orders,
-        ignore=",".join(ignore or ()),
+        ignore=ignore,
         unit=unit,
         sensitivity=sensitivity,
     )
@@ -97,7 +110,12 @@ def simulate(
     seconds: Annotated[float, Option(help="The length of each recording.")] = 4.0,
     rpm: Annotated[float, Option(help="The shaft speed.")] = 1800.0,
     seed: Annotated[int, Option(help="Another seed gives other bearings.")] = 0,
+    rotor: Annotated[
+        bool, Option("--rotor", help="Imbalance and misalignment, not bearing faults.")
+    ] = False,
 ) -> None:
     """Write simulated recordings of healthy and damaged bearings."""
-    manifest = edgebayes.simulate(output, rate=rate, seconds=seconds, rpm=rpm, seed=seed)
+    manifest = edgebayes.simulate(
+        output, rate=rate, seconds=seconds, rpm=rpm, seed=seed, rotor=rotor
+    )
     print(f"Simulated recordings are listed in {manifest}")

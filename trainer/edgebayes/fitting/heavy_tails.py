@@ -9,7 +9,7 @@ from .moments import Moments
 
 DEGREES_OF_FREEDOM = 4
 _POOLED_SHARE = 0.5
-_VARIANCE_FLOOR = 0.1  # of the feature's variance over all classes
+VARIANCE_FLOOR = 0.1  # of the feature's variance over all classes
 MAX_COST_NATS = 16.0
 
 
@@ -20,11 +20,11 @@ def even_bins(lows: Array, highs: Array, bins: int, finest: float) -> tuple[Arra
     return steps, origins, np.round(highs / steps + 0.5).astype(int) - origins + 1
 
 
-def spreads(moments: Moments, finest: float) -> Array:
+def spreads(moments: Moments, finest: float, floor_share: float = VARIANCE_FLOOR) -> Array:
     """A scale per column and feature, steadied by the other columns."""
     own = moments.variance
     shared = (1 - _POOLED_SHARE) * own + _POOLED_SHARE * own.mean(axis=0)
-    floor = np.maximum(_VARIANCE_FLOOR * moments.pooled().variance, finest**2)
+    floor = np.maximum(floor_share * moments.pooled().variance, finest**2)
     return np.asarray(np.sqrt(np.maximum(shared, floor)))
 
 

@@ -41,6 +41,8 @@ def _best_split(features: Array, rows: Array) -> Split:
 
 def find_splits(features: Array, classes: Array, most: int) -> list[Split]:
     """Up to `most` splits, the best first, so that a budget can take any leading part."""
+    if most == 0:
+        return []
     class_count = int(classes.max()) + 1
     features = features.astype(float)
     members = [np.flatnonzero(classes == index) for index in range(class_count)]
@@ -73,3 +75,10 @@ def assign_columns(classes: Array, splits: list[Split]) -> tuple[Array, list[int
         keys[split.rows] = classes[split.rows] * (len(splits) + 1) + number
     used, columns = np.unique(keys, return_inverse=True)
     return columns, np.bincount(used // (len(splits) + 1)).tolist()
+
+
+def regime_priors(columns: Array, owners: Array) -> Array:
+    """The log of each column's share of the rows of its owner, such as its class. How long each
+    class was recorded says nothing of how common it is, so owners count alike."""
+    rows = np.bincount(columns, minlength=len(owners))
+    return np.asarray(np.log(rows / np.bincount(owners, rows)[owners]))

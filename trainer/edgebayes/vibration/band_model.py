@@ -1,138 +1,158 @@
 """Fits band features into a blob of a given size."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from edgebayes_runtime import Array, Model, blob
+from edgebayes_runtime import Array, blob
 from edgebayes_runtime.blob.front_ends import Bands
 
 from ..fitting import heavy_tails
 from ..fitting.budget import too_small, usable_bytes
 from ..fitting.moments import Moments
-from ..fitting.regimes import Split, assign_columns, find_splits
+from ..fitting.regimes import Split, assign_columns, find_splits, regime_priors
+from .fitted import NOTE_BYTES, Fitted, as_costs, empty_contents
+from .noise import LEVELS_DB, Noisy
 
-_FINEST_DB = 1 / 16
-_NOTE_BYTES = 160
+FINEST_DB = 1 / 16
 IDEAL_BINS = 16
+_NOISY_VARIANCE_FLOOR = 0.02  # added noise is known exactly, unlike another load
 
 
 class Plan(NamedTuple):
     bins: int
     splits: int
     features: int
+    with_noise: bool
 
 
-class Tolerances(NamedTuple):
-    """What is learnt from held-out windows."""
-
-    temperature: float
-    range_db: float  # past the training range, before a feature is unfamiliar
-    fit_nats: float  # above a regime's usual cost, before a window is
-
-
-@dataclass(frozen=True)
-class BandModel:
-    contents: blob.Contents  # before tolerances: see export
+class BandFit(NamedTuple):
+    fitted: Fitted
     plan: Plan
-    reduced: bool  # by the budget
-    usual_costs: Array  # in nats, per column
-
-    @property
-    def grid(self) -> blob.GridBlock:
-        grid = self.contents.blocks[0]
-        assert isinstance(grid, blob.GridBlock)
-        return grid
-
-    def export(self, tolerances: Tolerances, notes: dict[str, Any] | None = None) -> Model:
-        contents, unit = self.contents, self.contents.nats_per_unit
-        limits = -np.ceil((self.usual_costs + tolerances.fit_nats) / unit)
-        familiar = self.grid.familiar + np.array([-tolerances.range_db, tolerances.range_db])
-        finished = replace(
-            contents,
-            score_scale=blob.scale_for(unit / tolerances.temperature),
-            limits=np.maximum(limits, blob.NO_LIMIT),
-            blocks=[replace(self.grid, familiar=familiar)],
-            notes=notes or {},
-        )
-        return Model(blob.encode(finished))
-
-    def log_likelihoods(self, features: Array) -> Array:
-        """Windows by columns, as the C runtime scores them."""
-        scores = Model(blob.encode(self.contents)).results(features, scores=True).scores
-        assert scores is not None
-        return scores * self.contents.nats_per_unit
+    lost_regimes: bool  # to the budget
 
 
-def _plans(splits: int, features: int) -> Iterator[Plan]:
-    """From the best to the smallest: give up fine bins, then regimes, then features."""
-    yield Plan(IDEAL_BINS, splits, features)
-    yield Plan(12, splits, features)
-    for fewer in range(splits, -1, -1):
-        yield Plan(8, fewer, features)
+class _Rows(NamedTuple):
+    """Windows as recorded, then their noisy copies."""
+
+    features: Array
+    columns: Array
+    regimes: list[int]
+    levels: Array  # per column: 0 as recorded, then each level of noise
+
+
+def _plans(splits: int, features: int, with_noise: bool) -> Iterator[Plan]:
+    """From the best to the smallest: give up fine bins, then regimes, then noise, then features."""
+    for noise in (True, False)[not with_noise :]:
+        for bins in (IDEAL_BINS, 12, 10):
+            yield Plan(bins, splits, features, noise)
+        for fewer in range(splits, -1, -1):
+            yield Plan(8, fewer, features, noise)
     while features > 1:
         features = min(features - 1, round(features * 0.9))
-        yield Plan(8, 0, features)
+        yield Plan(8, 0, features, False)
 
 
-def _build(
-    features: Array,
-    classes: Array,
-    splits: list[Split],
-    plan: Plan,
-    frame: blob.Contents,
-    counted: bool,
-) -> tuple[blob.Contents, Array]:
-    """The contents and each window's column. Unless `counted`, the tables are only sized."""
-    columns, regimes = assign_columns(classes, splits[: plan.splits])
-    picks = None
-    if plan.features < features.shape[1]:
-        by_class = Moments.of(features, classes, len(regimes))
-        separation = by_class.mean.var(axis=0) / (by_class.variance.mean(axis=0) + _FINEST_DB**2)
-        picks = np.sort(np.argsort(-separation, kind="stable")[: plan.features])
-        features = features[:, picks]
-    lows, highs = features.min(axis=0).astype(float), features.max(axis=0).astype(float)
-    steps, origins, sizes = heavy_tails.even_bins(lows, highs, plan.bins, _FINEST_DB)
-    tables = [np.zeros((size, sum(regimes))) for size in sizes]
-    if counted:
-        moments = Moments.of(features, columns, sum(regimes))
-        scales = heavy_tails.spreads(moments, _FINEST_DB)
-        per_feature = zip(moments.mean.T, scales.T, steps, origins, sizes, strict=True)
-        tables = [heavy_tails.bin_costs(*one) / frame.nats_per_unit for one in per_feature]
-    rounded = [np.minimum(np.round(table), 255) for table in tables]
-    contents = replace(
-        frame,
-        regimes=regimes,
-        priors=np.zeros(sum(regimes)),
-        limits=np.full(sum(regimes), blob.NO_LIMIT),
-        blocks=[blob.GridBlock(steps, origins, np.stack([lows, highs], axis=1), rounded)],
-        picks=picks,
+def _rows(features: Array, classes: Array, splits: list[Split], noisy: Noisy | None) -> _Rows:
+    columns, regimes = assign_columns(classes, splits)
+    if noisy is None:
+        return _Rows(features, columns, regimes, np.zeros(sum(regimes), int))
+    added = len(LEVELS_DB)
+    levels = np.concatenate([[0] * own + list(range(1, added + 1)) for own in regimes])
+    noisy_columns = np.flatnonzero(levels).reshape(-1, added)[classes[noisy.sources], noisy.levels]
+    return _Rows(
+        np.concatenate([features, noisy.features]),
+        np.concatenate([np.flatnonzero(levels == 0)[columns], noisy_columns]),
+        [own + added for own in regimes],
+        levels,
     )
-    return contents, columns
+
+
+def _most_separating(features: Array, classes: Array, count: int) -> Array:
+    by_class = Moments.of(features, classes, int(classes.max()) + 1)
+    separation = by_class.mean.var(axis=0) / (by_class.variance.mean(axis=0) + FINEST_DB**2)
+    return np.argsort(-separation, kind="stable")[:count]
+
+
+def _spreads(moments: Moments, levels: Array) -> Array:
+    """Each level of noise on its own, so that it does not blur the others."""
+    scales = np.empty_like(moments.mean)
+    for level in np.unique(levels):
+        own = levels == level
+        part = Moments(moments.weight[own], moments.mean[own], moments.scatter[own])
+        floor = _NOISY_VARIANCE_FLOOR if level else heavy_tails.VARIANCE_FLOOR
+        scales[own] = heavy_tails.spreads(part, FINEST_DB, floor)
+    return scales
+
+
+def _span(features: Array, classes: Array) -> Array:
+    """What the bins should cover: nearly all windows, and most of even the rarest class."""
+    own = [
+        np.quantile(features[classes == one], [0.05, 0.95], axis=0) for one in np.unique(classes)
+    ]
+    marks = np.concatenate([np.quantile(features, [0.01, 0.99], axis=0), *own]).astype(float)
+    return np.stack([marks.min(axis=0), marks.max(axis=0)])
 
 
 def fit_band_model(
-    features: Array, classes: Array, labels: Sequence[str], bands: Bands, budget: int
-) -> BandModel:
+    features: Array,
+    classes: Array,
+    labels: Sequence[str],
+    bands: Bands,
+    budget: int,
+    noisy: Noisy | None = None,
+) -> BandFit:
     """`classes` indexes `labels`, and holds each of them."""
-    empty = np.zeros(0)
-    scale = blob.scale_for(heavy_tails.MAX_COST_NATS / 255)
-    frame = blob.Contents(features.shape[1], labels, [], scale, empty, empty, [], front_end=bands)
-    splits = find_splits(features, classes, blob.MAX_COLUMNS - len(labels))
-    for plan in _plans(len(splits), features.shape[1]):
-        size = len(blob.encode(_build(features, classes, splits, plan, frame, False)[0]))
-        if size + _NOTE_BYTES <= usable_bytes(budget):
+    noisy_columns = len(labels) * len(LEVELS_DB)
+    if noisy is not None and (
+        len(labels) + noisy_columns > blob.MAX_COLUMNS // 2
+        or len(set(zip(classes[noisy.sources], noisy.levels, strict=True))) < noisy_columns
+    ):
+        noisy = None
+    room = blob.MAX_COLUMNS - len(labels) - noisy_columns * (noisy is not None)
+    splits = find_splits(features, classes, room)
+    spans = {False: _span(features, classes)}
+    if noisy is not None:
+        all_classes = np.concatenate([classes, classes[noisy.sources]])
+        spans[True] = _span(np.concatenate([features, noisy.features]), all_classes)
+    ranking = _most_separating(features, classes, features.shape[1])
+
+    for plan in _plans(len(splits), features.shape[1], noisy is not None):
+        picks = np.sort(ranking[: plan.features])
+        steps, origins, sizes = heavy_tails.even_bins(
+            *spans[plan.with_noise][:, picks], plan.bins, FINEST_DB
+        )
+        regimes = assign_columns(classes, splits[: plan.splits])[1]
+        regimes = [own + len(LEVELS_DB) * plan.with_noise for own in regimes]
+        tables = [np.zeros((size, sum(regimes))) for size in sizes]
+        grid = blob.GridBlock(steps, origins, np.zeros((len(picks), 2)), tables)
+        contents = replace(
+            empty_contents(bands, labels, regimes),
+            blocks=[grid],
+            picks=picks if plan.features < features.shape[1] else None,
+        )
+        if (size := len(blob.encode(contents)) + NOTE_BYTES) <= usable_bytes(budget):
             break
     else:
-        raise too_small(budget, size + _NOTE_BYTES, "the smallest model of these classes")
-    contents, columns = _build(features, classes, splits, plan, frame, True)
+        raise too_small(budget, size, "the smallest model of these classes")
 
-    # How long each class was recorded says nothing of how common it is, so they count alike.
-    windows = np.bincount(columns)
-    shares = windows / np.bincount(classes)[contents.column_classes]
-    contents = replace(contents, priors=np.round(np.log(shares) / contents.nats_per_unit))
-    model = BandModel(contents, plan, plan.bins < IDEAL_BINS, empty)
-    own_costs = -model.log_likelihoods(features)[np.arange(len(columns)), columns]
-    return replace(model, usual_costs=np.bincount(columns, own_costs) / windows)
+    rows = _rows(features, classes, splits[: plan.splits], noisy if plan.with_noise else None)
+    scored = rows.features[:, picks]
+    moments = Moments.of(scored, rows.columns, len(rows.levels))
+    per_feature = zip(
+        moments.mean.T, _spreads(moments, rows.levels).T, steps, origins, sizes, strict=True
+    )
+    tables = [as_costs(heavy_tails.bin_costs(*one), contents) for one in per_feature]
+    familiar = np.stack([scored.min(axis=0), scored.max(axis=0)], axis=1).astype(float)
+    priors = regime_priors(
+        rows.columns, contents.column_classes * (len(LEVELS_DB) + 1) + rows.levels
+    )
+    contents = replace(
+        contents,
+        priors=np.round(priors / contents.nats_per_unit),
+        blocks=[replace(grid, familiar=familiar, tables=tables)],
+    )
+    fitted = Fitted.of(contents, rows.features, rows.columns, rows.levels > 0)
+    return BandFit(fitted, plan, plan.splits < len(splits))

@@ -111,7 +111,7 @@ def bearing(
     bearing: str | Sequence[str] | None = None,
     geometry: Numbers | Sequence[Numbers] | None = None,
     orders: Numbers | Sequence[Numbers] | None = None,
-    ignore: Numbers | None = None,
+    ignore: Numbers | Sequence[Numbers] | None = None,
     unit: str | None = None,
     sensitivity: float | None = None,
 ) -> BearingTraining:

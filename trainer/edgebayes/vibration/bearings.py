@@ -102,8 +102,8 @@ def _from_orders(given: Numbers) -> Bearing:
     return bearing
 
 
-def _each(given: Any) -> list[Numbers]:
-    """One bearing's numbers, or several bearings'."""
+def each_given(given: Any) -> list[Numbers]:
+    """The numbers of an option that was given once, or several times."""
     if given is None or len(given) == 0:
         return []
     return [given] if isinstance(given, str) or isinstance(given[0], Real) else list(given)
@@ -116,8 +116,10 @@ def named_bearings(
 ) -> list[Bearing]:
     names = [bearing] if isinstance(bearing, str | int) else bearing or []
     found = [_from_catalogue(str(name)) for name in names]
-    found += [Bearing.from_geometry(*numbers_in(g, "--geometry", [3, 4])) for g in _each(geometry)]
-    found += map(_from_orders, _each(orders))
+    found += [
+        Bearing.from_geometry(*numbers_in(g, "--geometry", [3, 4])) for g in each_given(geometry)
+    ]
+    found += map(_from_orders, each_given(orders))
     if len(found) > MAX_BEARINGS:
         raise InputError(f"{len(found)} bearings; a model listens for at most {MAX_BEARINGS}")
     for one in found:

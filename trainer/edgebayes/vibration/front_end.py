@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from statistics import median_high
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgebayes_runtime import Array, InputError, Model, blob
 from edgebayes_runtime.blob.front_ends import (
@@ -28,11 +29,14 @@ log = logging.getLogger("edgebayes")
 _TRUSTED_PART_OF_RATE = 0.4
 _OCTAVES = 3
 _SECONDS_PER_WINDOW = 0.125
+_SHORTEST_FOR_MORE = 1024  # samples: a window is not shortened further just to get more of them
 
 
-def _default_window(recordings: Sequence[Recording], rate: int) -> int:
+def _default_window(recordings: Sequence[Recording], rate: int, fewest: int) -> int:
     wanted = min(max(2 ** math.ceil(math.log2(rate * _SECONDS_PER_WINDOW)), 256), 8192)
     typical = median_high(recording.instants * rate // recording.rate for recording in recordings)
+    while wanted > _SHORTEST_FOR_MORE and typical < fewest * wanted:
+        wanted //= 2
     return max(min(wanted, 1 << max(typical.bit_length() - 1, 0)), MIN_WINDOW)
 
 
@@ -57,24 +61,32 @@ def choose_rate(recordings: Sequence[Recording], rate: int | None) -> int:
 
 
 def choose_bands(
-    recordings: Sequence[Recording], rate: int | None, window: int | None, shares: bool
+    recordings: Sequence[Recording],
+    rate: int | None,
+    window: int | None,
+    *,
+    shares: bool = False,
+    level: bool = False,
+    fewest_windows: int = 0,
 ) -> Bands:
+    """Shares keep their sum as a feature only with `level`. A default window is short enough to
+    give a typical recording `fewest_windows`."""
     ((axes, _),) = Counter(recording.axes for recording in recordings).most_common(1)
     if axes > MAX_AXES:
         wide = next(recording for recording in recordings if recording.axes == axes)
         raise InputError(f"{wide.path}: {axes} axes, but a model takes at most {MAX_AXES}")
     rate = choose_rate(recordings, rate)
-    window = _default_window(recordings, rate) if window is None else window
+    window = _default_window(recordings, rate, fewest_windows) if window is None else window
     if window.bit_count() != 1 or not MIN_WINDOW <= window <= MAX_WINDOW:
         raise InputError(
             f"--window must be a power of two from {MIN_WINDOW} to {MAX_WINDOW}, not {window}"
         )
     top_bin = window // 2
-    statistics = STATISTICS[shares:]
+    statistics = STATISTICS[shares and not level :]
     if any(recording.rate != rate for recording in recordings):
-        top_bin, statistics = int(_TRUSTED_PART_OF_RATE * window - 0.5), ()
+        top_bin, statistics = int(_TRUSTED_PART_OF_RATE * window - 0.5), ("rms",) * level
         log.warning(
-            "Using nothing above %g Hz, and so no RMS, crest factor or kurtosis: recorders and "
+            "Using nothing above %g Hz, and so no crest factor or kurtosis: recorders and "
             "resamplers differ there.",
             _TRUSTED_PART_OF_RATE * rate,
         )
@@ -99,8 +111,20 @@ def feature_extractor(front_end: FrontEnd) -> Model:
     return Model(blob.encode(contents))
 
 
-def extract_features(recordings: Sequence[Recording], front_end: FrontEnd) -> list[Array]:
-    """Per recording, the features of its usable windows."""
+def _overlapped(samples: Array, overlap: int, model: Model) -> Array:
+    """The features of (windows, window, axes) samples, and of the windows between those."""
+    hop = model.window // overlap
+    views = sliding_window_view(np.concatenate(samples), model.window, axis=0)[::hop]
+    features = model.results(views.transpose(0, 2, 1), features=True).features
+    assert features is not None
+    return features
+
+
+def extract_features(
+    recordings: Sequence[Recording], front_end: FrontEnd, overlap: int = 1
+) -> list[Array]:
+    """Per recording, the features of its windows: NaN for those that are unusable. Band windows
+    may overlap, so that each sample is in `overlap` of them."""
     model = feature_extractor(front_end)
     check_fit(recordings, model)
     total = sum(window_count(recording, model) for recording in recordings)
@@ -110,11 +134,13 @@ def extract_features(recordings: Sequence[Recording], front_end: FrontEnd) -> li
     answered = answered_windows(recordings, model)
     for windows, results in track(answered, "Reading recordings", total, lambda one: len(one[0])):
         assert results.features is not None
-        usable = results.class_index >= 0
-        found[id(windows.recording)].append(results.features[usable])
-        if not usable.all():
+        features = results.features
+        if (results.class_index < 0).any():
             unusable.update(str(result.reason) for result in results if result.label is None)
             example = example or windows.recording.path
+        elif overlap > 1:
+            features = _overlapped(windows.samples, overlap, model)
+        found[id(windows.recording)].append(features)
     if unusable:
         causes = ", ".join(f"{count} {why.replace('_', ' ')}" for why, count in unusable.items())
         if unusable.total() == total:

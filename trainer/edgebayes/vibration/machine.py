@@ -15,6 +15,7 @@ from edgebayes_runtime import Array
 from .bearings import Bearing
 
 _TURN = 2 * np.pi
+_ROTOR_HARMONICS = {"imbalance": (1.0, 0.05, 0.0), "misalignment": (0.2, 1.0, 0.4)}  # 1x, 2x, 3x
 Weight = Callable[[Array], Array]
 
 
@@ -128,8 +129,12 @@ class Machine:
         return np.asarray(sound)
 
     def defect(self, fault: str) -> Array:
-        """What one of FAULTS adds, at unit RMS."""
+        """What one of FAULTS, imbalance or misalignment adds, at unit RMS."""
         design = self.design
+        if fault in _ROTOR_HARMONICS:
+            sizes = np.array(_ROTOR_HARMONICS[fault])
+            phases = np.outer(self.angle, [1, 2, 3]) + design.random(3)
+            return np.asarray(np.sin(_TURN * phases) @ (sizes * np.sqrt(2 / (sizes @ sizes))))
         jitter = design.uniform(0.001, 0.01)
         # Imbalance turns the load with the shaft; unequal balls modulate it at the cage's rate.
         cage = self._load_zone(self.cage, design.uniform(0, 0.9) ** 2)

@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.blob.orders import MAX_IGNORED, MAX_RATE, WINDOW_TURNS, Orders
 
-from .bearings import Bearing, Numbers, numbers_in, warn_of_hidden_orders
+from .bearings import Bearing, Numbers, each_given, numbers_in, warn_of_hidden_orders
 
 log = logging.getLogger("edgebayes")
 
@@ -88,11 +88,11 @@ def _check_rate(rate: int) -> None:
 def design_orders(
     bearings: Sequence[Bearing],
     rate: int,
-    ignore: Numbers | None = None,
+    ignore: Numbers | Sequence[Numbers] | None = None,
     unit: str | None = None,
     sensitivity: float | None = None,
 ) -> Orders:
-    ignored = numbers_in(ignore, "--ignore") if ignore else []
+    ignored = [order for one in each_given(ignore) for order in numbers_in(one, "--ignore")]
     if len(ignored) > MAX_IGNORED or not all(_LOWEST_IGNORED <= o <= WINDOW_TURNS for o in ignored):
         raise InputError(
             f"--ignore takes up to {MAX_IGNORED} orders from {_LOWEST_IGNORED} to {WINDOW_TURNS}"

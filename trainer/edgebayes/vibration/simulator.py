@@ -15,6 +15,7 @@ from .bearings import CATALOGUE
 from .machine import Machine
 
 CLASSES = ("normal", "inner_race", "outer_race", "ball")
+ROTOR_CLASSES = ("normal", "imbalance", "misalignment")
 _DESIGN = 0  # seeds the machine, which is the same for every --seed
 _ROLLING_NOISE_G = 0.03
 _DEFECT_DB = (6, 10)
@@ -30,7 +31,7 @@ def bearing_signal(
     """Acceleration in g, with a 6205. `specimen` fixes the severity of its defect."""
     import soxr
 
-    kind, own_rate = CLASSES.index(label), int(np.clip(rate, *_SIMULATED_RATES))
+    kind, own_rate = (*CLASSES, *ROTOR_CLASSES).index(label), int(np.clip(rate, *_SIMULATED_RATES))
     random = np.random.default_rng([seed, kind, specimen, round(1000 * load)])
     speeds = np.full(round(seconds * own_rate), rpm)
     machine = Machine(np.random.default_rng(_DESIGN), random, own_rate, speeds, CATALOGUE["6205"])
@@ -49,6 +50,7 @@ def simulate(
     seconds: float = 4.0,
     rpm: float = 1800.0,
     seed: int = 0,
+    rotor: bool = False,
 ) -> Path:
     """Writes a sub-folder of WAV files per class, and a manifest, whose path is returned."""
     if not (100 <= rate <= 192000 and 0.1 <= seconds <= _MAX_SECONDS and 60 <= rpm <= 20000):
@@ -59,7 +61,8 @@ def simulate(
         raise InputError("--seed cannot be negative")
     root = Path(folder)
     manifest = root / "manifest.csv"
-    runs = [(label, n, load) for label in CLASSES for n in range(_SPECIMENS) for load in _LOADS]
+    labels = ROTOR_CLASSES if rotor else CLASSES
+    runs = [(label, n, load) for label in labels for n in range(_SPECIMENS) for load in _LOADS]
     if manifest.exists() and b"/simulated_" not in manifest.read_bytes():
         raise InputError(f"{manifest} lists other recordings; choose another folder")
     rows: list[tuple[object, ...]] = [("file", "label", "group", "rpm", "load")]

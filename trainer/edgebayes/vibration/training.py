@@ -1,25 +1,25 @@
-"""Trains on labelled recordings, and measures the result on held-out ones."""
+"""Trains on recordings: decides which kind of model they call for, and sums up the result."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgebayes_runtime import Array, InputError, Model, blob
-from edgebayes_runtime.results import UNFAMILIAR
+from edgebayes_runtime import InputError, Model, blob
+from edgebayes_runtime.blob.front_ends import Bands
 
 from ..data import Recording
-from ..fitting.calibration import fit_temperature
-from ..progress import track
-from .band_model import BandModel, Tolerances, fit_band_model
-from .front_end import choose_bands, extract_features
-from .holdout import NEVER_TESTED, assign_folds
+from . import simple_model
+from .bearings import Numbers, named_bearings
+from .classes import Labelled, Outcome, read_labelled, train_bands, train_orders, train_simple
+from .front_end import choose_bands, choose_rate
+from .holdout import BY_TIME
+from .life import LifeFigures, fit_life
+from .order_front_end import design_orders
+from .windows import at_speed, on_axis
 
-_FAMILIAR_QUANTILE = 0.995  # for each of two tests, against a promise of 98% for both
-_HEADROOM = 1.25
-_LEAST_RANGE_DB = 10.0
-_LEAST_NATS_PER_FEATURE = 0.5
+log = logging.getLogger("edgebayes")
 
 
 @dataclass(frozen=True)
@@ -36,62 +36,20 @@ class ClassSummary:
 class RecordingTraining:
     model: Model
     classes: list[ClassSummary]
-    accuracy: float | None  # of held-out windows
-    unfamiliar: float | None
-    bins: int
-    features_kept: int
-    unlimited_accuracy: float | None  # with no budget, if the budget made the model smaller
-
-
-Fold = tuple[BandModel, Array]  # a model, and the windows that it has not seen
-
-
-def _tolerances(folds: Sequence[Fold], features: Array, classes: Array) -> Tolerances:
-    least_nats = _LEAST_NATS_PER_FEATURE * features.shape[1]
-    if not folds:
-        return Tolerances(1.0, _LEAST_RANGE_DB, least_nats)
-    held_out, overshoots, excesses = [], [], []
-    for model, unseen in folds:
-        rows, picks = features[unseen], model.contents.picks
-        scores = model.log_likelihoods(rows)
-        held_out.append(model.contents.class_scores(scores))
-        excesses.append(-scores.max(axis=1) - model.usual_costs[scores.argmax(axis=1)])
-        rows = rows if picks is None else rows[:, picks]
-        lows, highs = model.grid.familiar.T
-        overshoots.append(np.maximum(lows - rows, rows - highs).max(axis=1))
-    range_db, fit_nats = (
-        _HEADROOM * float(np.quantile(np.concatenate(part), _FAMILIAR_QUANTILE, method="higher"))
-        for part in (overshoots, excesses)
-    )
-    least_nats = _LEAST_NATS_PER_FEATURE * folds[0][0].plan.features
-    truths = np.concatenate([classes[unseen] for _, unseen in folds])
-    temperature = fit_temperature(np.concatenate(held_out), truths)
-    return Tolerances(temperature, max(range_db, _LEAST_RANGE_DB), max(fit_nats, least_nats))
-
-
-def _cross_validate(
-    features: Array, classes: Array, folds: Array, fit: "partial[BandModel]"
-) -> tuple[Tolerances, Array, Array]:
-    """The tolerances, and which windows were labelled right or unfamiliar when held out."""
-    numbers = np.unique(folds[folds != NEVER_TESTED])
-    models = [
-        (fit(features[folds != number], classes[folds != number]), folds == number)
-        for number in track(numbers, "Holding out", len(numbers))
-    ]
-    tolerances = _tolerances(models, features, classes)
-    right, unfamiliar = np.zeros((2, len(classes)), bool)
-    for model, unseen in models:
-        results = model.export(tolerances).results(features[unseen])
-        right[unseen] = results.class_index == classes[unseen]
-        unfamiliar[unseen] = results.answers["status"] == UNFAMILIAR
-    return tolerances, right, unfamiliar
-
-
-def _share(flags: Array) -> float | None:
-    return float(flags.mean()) if len(flags) else None
+    accuracy: float | None = None  # of held-out windows
+    unfamiliar: float | None = None
+    bins: int | None = None
+    features_kept: int | None = None
+    unlimited_accuracy: float | None = None  # with no budget, if the budget made the model smaller
+    noise_regimes: int = 0  # of each class
+    feature_groups: tuple[str, ...] = ()  # of an order model
+    life: dict[str, LifeFigures] = field(default_factory=dict)  # held out, beside simpler answers
 
 
 def _labels_of(recordings: Sequence[Recording]) -> list[str]:
+    if all(recording.label is None for recording in recordings):
+        log.warning("No recording has a class, so all are taken to be of a healthy machine.")
+        return ["normal"]
     for recording in recordings:
         if recording.label is None:
             raise InputError(
@@ -104,6 +62,58 @@ def _labels_of(recordings: Sequence[Recording]) -> list[str]:
     return labels
 
 
+def _refuse(what: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise InputError(f"--{name} does not go with {what}")
+
+
+def _summed_up(
+    recordings: Sequence[Recording], data: Labelled, outcome: Outcome, label_column: str | None
+) -> RecordingTraining:
+    fitted, trial = outcome.fitted, outcome.trial
+    accuracy = data.share(trial.right)
+    notes = {
+        "accuracy": accuracy and round(accuracy, 4),
+        "held_out_by": sorted(set(data.held_out_by.values())),
+        "label": label_column if len(ascii(label_column)) <= 32 else None,
+    }
+    summaries = [
+        ClassSummary(
+            label,
+            sum(recording.label == label for recording in recordings),
+            int(np.count_nonzero(data.classes == index)),
+            fitted.contents.regimes[index],
+            data.held_out_by[label],
+            data.share(trial.right, label),
+        )
+        for index, label in enumerate(data.labels)
+    ]
+    return RecordingTraining(
+        fitted.export(trial.tolerances, notes),
+        summaries,
+        accuracy,
+        data.share(trial.unfamiliar),
+        outcome.bins,
+        len(fitted.scored),
+        outcome.unlimited_accuracy,
+        int(fitted.is_noisy.sum()) // len(data.labels),
+        outcome.feature_groups,
+    )
+
+
+def _train_healthy(
+    recordings: Sequence[Recording], label: str, bands: Bands, budget: int
+) -> RecordingTraining:
+    from .baseline import fit_baseline
+
+    model, windows, unfamiliar = fit_baseline(recordings, bands, label, budget)
+    summary = ClassSummary(
+        label, len(recordings), windows, model.contents.regimes[0], BY_TIME, None
+    )
+    return RecordingTraining(model, [summary], unfamiliar=unfamiliar)
+
+
 def train_on_recordings(
     recordings: Sequence[Recording],
     budget: int,
@@ -112,50 +122,64 @@ def train_on_recordings(
     window: int | None = None,
     rate: int | None = None,
     shares: bool = False,
+    simple: bool = False,
+    noise: bool = True,
+    rpm: float | None = None,
+    axis: int | None = None,
+    bearing: str | Sequence[str] | None = None,
+    geometry: Numbers | Sequence[Numbers] | None = None,
+    orders: Numbers | Sequence[Numbers] | None = None,
+    ignore: Numbers | Sequence[Numbers] | None = None,
+    unit: str | None = None,
+    sensitivity: float | None = None,
 ) -> RecordingTraining:
-    labels = _labels_of(recordings)
-    bands = choose_bands(recordings, rate, window, shares)
-    per_recording = extract_features(recordings, bands)
-    counts = list(map(len, per_recording))
-    features = np.concatenate(per_recording)
-    classes = np.repeat([labels.index(str(one.label)) for one in recordings], counts)
-    for index, label in enumerate(labels):
-        if index not in classes:
-            raise InputError(f"class {label!r} has no usable window")
-
-    fit = partial(fit_band_model, labels=labels, bands=bands, budget=budget)
-    final = fit(features, classes)
-    folds, methods = assign_folds(recordings, counts)
-    tested = folds != NEVER_TESTED
-    tolerances, right, unfamiliar = _cross_validate(features, classes, folds, fit)
-    unlimited = None
-    if final.reduced:
-        roomy = partial(fit, budget=blob.MAX_BYTES)
-        unlimited = _share(_cross_validate(features, classes, folds, roomy)[1][tested])
-
-    accuracy = _share(right[tested]) if len(labels) > 1 else None
-    notes = {
-        "accuracy": accuracy and round(accuracy, 4),
-        "held_out_by": sorted(set(methods.values())),
-        "label": label_column if len(ascii(label_column)) <= 32 else None,
-    }
-    summaries = [
-        ClassSummary(
-            label,
-            sum(recording.label == label for recording in recordings),
-            int(np.count_nonzero(classes == index)),
-            final.contents.regimes[index],
-            methods[label],
-            _share(right[tested & (classes == index)]) if len(labels) > 1 else None,
+    recordings = on_axis(at_speed(recordings, rpm), axis)
+    bearings = named_bearings(bearing, geometry, orders)
+    if not bearings:
+        _refuse(
+            "bands: it needs --bearing, --geometry or --orders",
+            ignore=ignore,
+            unit=unit,
+            sensitivity=sensitivity,
         )
-        for index, label in enumerate(labels)
-    ]
-    return RecordingTraining(
-        final.export(tolerances, notes),
-        summaries,
-        accuracy,
-        _share(unfamiliar[tested]),
-        final.plan.bins,
-        final.plan.features,
-        unlimited,
-    )
+    if label_column is None and any(recording.rul_s is not None for recording in recordings):
+        _refuse(
+            "remaining life",
+            bearing=bearing,
+            geometry=geometry,
+            orders=orders,
+            shares=shares,
+            simple=simple,
+        )
+        life = fit_life(recordings, choose_bands(recordings, rate, window), budget)
+        return RecordingTraining(life.model, [], life=life.held_out)
+
+    labels = _labels_of(recordings)
+    if len(labels) == 1:
+        if bearings:
+            raise InputError(
+                "one class cannot teach a bearing's faults: use `edgebayes bearing`, which needs "
+                "no recordings, or leave the bearing out to learn what is healthy"
+            )
+        _refuse("one class", simple=simple)
+        bands = choose_bands(recordings, rate, window, shares=shares, fewest_windows=8)
+        return _train_healthy(recordings, labels[0], bands, budget)
+    if bearings:
+        _refuse("a bearing: its window is 32 revolutions", window=window, simple=simple)
+        front_end = design_orders(
+            bearings, choose_rate(recordings, rate), ignore, unit, sensitivity
+        )
+        data = read_labelled(recordings, labels, front_end)
+        outcome = train_orders(data, front_end, budget)
+    elif simple:
+        rate = rate or min(simple_model.RATE, choose_rate(recordings, None))
+        bands = simple_model.even_bands(
+            choose_bands(recordings, rate, window or simple_model.WINDOW)
+        )
+        data = read_labelled(recordings, labels, bands)
+        outcome = train_simple(data, bands, budget)
+    else:
+        bands = choose_bands(recordings, rate, window, shares=True, level=not shares)
+        data = read_labelled(recordings, labels, bands)
+        outcome = train_bands(recordings, data, bands, budget, noise)
+    return _summed_up(recordings, data, outcome, label_column)

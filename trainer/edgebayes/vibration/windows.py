@@ -170,7 +170,7 @@ def check_fit(recordings: Sequence[Recording], model: Model) -> None:
         )
 
 
-def _as_floats(block: Array) -> Array:
+def as_floats(block: Array) -> Array:
     return block * np.float32(INT16_SCALE) if block.dtype == np.int16 else block
 
 
@@ -180,7 +180,7 @@ def _resampled(recording: Recording, rate: int) -> Iterator[Array]:
     resampler = soxr.ResampleStream(recording.rate, rate, recording.axes, "float32")
     offset = None
     end = np.empty((0, recording.axes), np.float32)
-    for block in chain(map(_as_floats, recording.blocks(_BLOCK_INSTANTS)), [end]):
+    for block in chain(map(as_floats, recording.blocks(_BLOCK_INSTANTS)), [end]):
         # One NaN would spread through the filter; its own window is rejected from the source.
         usable = np.isfinite(block)
         if offset is None:  # the filter starts from zero, so a sensor's offset would ring
