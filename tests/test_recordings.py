@@ -99,7 +99,7 @@ def test_the_sample_rate_does_not_give_the_label_away(tmp_path):
     assert json.loads(done.stdout)["accuracy"] < 0.7
     bands = Model.load(tmp_path / "model.ebb").contents.front_end
     assert bands.edges_hz[-1][1] <= 4800
-    assert bands.statistics == ()
+    assert (bands.shares, bands.statistics) == (True, ("rms",))  # of the bands alone
 
 
 def test_resampling_does_not_hide_clipping_or_spread_a_nan(tones, tmp_path):

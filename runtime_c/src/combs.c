@@ -89,16 +89,22 @@ float eb_sideband_score(const eb_evidence *evidence, float spacing, float offset
     return score_of(sum / 2, teeth);
 }
 
-void eb_tallest_tooth(const eb_evidence *evidence, float spacing, float tooth[2]) {
-    int32_t best = -1;
-    for (int32_t number = 1; number <= teeth_below(evidence->top, spacing); number++) {
-        const int32_t bin = nearest_bin(number * position_of(spacing));
-        if (evidence->heights[bin] > best) {
-            best = evidence->heights[bin];
-            tooth[0] = (float)number;
-            tooth[1] = eb_in_db(evidence->levels[bin] - eb_floor_at(evidence->floor, bin));
+eb_tooth eb_tallest_tooth(const eb_evidence *evidence, float spacing) {
+    int32_t number = 1, bin = nearest_bin(position_of(spacing));
+    for (int32_t other = teeth_below(evidence->top, spacing); other > 1; other--) {
+        const int32_t at = nearest_bin(other * position_of(spacing));
+        if (evidence->heights[at] > evidence->heights[bin]) {
+            number = other, bin = at;
         }
     }
+    const eb_level *levels = evidence->levels;
+    bin += eb_is_peak(levels + bin + 1) - eb_is_peak(levels + bin - 1);
+    eb_tooth tooth = {spacing, (float)number,
+                      eb_in_db(levels[bin] - eb_floor_at(evidence->floor, bin))};
+    if (eb_is_peak(levels + bin)) {
+        tooth.spacing = ((float)bin + eb_vertex(levels + bin)) / tooth.number;
+    }
+    return tooth;
 }
 
 float eb_stray_lines(const eb_evidence *evidence) {

@@ -26,8 +26,14 @@ eb_comb eb_best_comb(const eb_evidence *evidence, float spacing, float slip);
 /* The mean score of the two combs that lie `offset` bins to either side of a comb's teeth. */
 float eb_sideband_score(const eb_evidence *evidence, float spacing, float offset);
 
-/* Writes the number of a comb's most telling tooth, and its dB over the floor. */
-void eb_tallest_tooth(const eb_evidence *evidence, float spacing, float tooth[2]);
+typedef struct {
+    float spacing; /* of the comb, more exactly */
+    float number;
+    float height; /* in dB over the floor */
+} eb_tooth;
+
+/* A comb's most telling tooth. */
+eb_tooth eb_tallest_tooth(const eb_evidence *evidence, float spacing);
 
 /* How much is left in tall lines of any kind. */
 float eb_stray_lines(const eb_evidence *evidence);

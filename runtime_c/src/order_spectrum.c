@@ -120,22 +120,27 @@ static int32_t floor_around(const eb_level *middle, int32_t half) {
     return sum / (2 * half + 1) + MEDIAN_OVER_MEAN;
 }
 
+float eb_vertex(const eb_level *at) {
+    const int32_t before = at[-1], after = at[1];
+    return (float)(before - after) / (float)(2 * (before - 2 * *at + after));
+}
+
 eb_peak eb_find_peak(const eb_level *levels, float centre, float reach, float turns) {
     const eb_level *middle = levels + (int32_t)(centre + 0.5f);
     eb_peak peak = {centre, 0.0f, eb_in_db(*middle) - LIFT_DB};
     int32_t top = 0;
     for (int32_t k = (int32_t)(centre - reach); k < (int32_t)(centre + reach) + 2; k++) {
-        const int32_t before = levels[k - 1], level = levels[k], after = levels[k + 1];
-        if (level <= before || level < after || level <= top) {
+        const int32_t level = levels[k];
+        if (!eb_is_peak(levels + k) || level <= top) {
             continue;
         }
-        /* The vertex of the parabola through the three. */
-        const float shift = (float)(before - after) / (float)(2 * (before - 2 * level + after));
+        const float shift = eb_vertex(levels + k);
         if (eb_distance((float)k + shift, centre) <= reach) {
             top = level;
             peak.bin = (float)k + shift;
-            peak.level = eb_in_db(level) - LIFT_DB +
-                         eb_product(eb_in_db(after - before), eb_product(shift, 0.25f));
+            peak.level =
+                eb_in_db(level) - LIFT_DB +
+                eb_product(eb_in_db(levels[k + 1] - levels[k - 1]), eb_product(shift, 0.25f));
         }
     }
     top = top == 0 ? 0 : top - floor_around(middle, (int32_t)turns / 2);

@@ -23,6 +23,11 @@ void eb_heights_over_floor(const eb_level *levels, int32_t floor[EB_FLOOR_POINTS
 
 int32_t eb_floor_at(const int32_t floor[EB_FLOOR_POINTS], int32_t bin);
 
+EB_INLINE int eb_is_peak(const eb_level *at) { return *at > at[-1] && *at >= at[1]; }
+
+/* How far from a peak, in bins, the parabola through it and its neighbours has its top. */
+float eb_vertex(const eb_level *at);
+
 typedef struct {
     float bin;
     float height; /* in dB over the order around it; 0 if there is no peak */

@@ -6,6 +6,8 @@
 
 #define TOP_ORDER 31.0f
 #define SLIP 0.02f
+#define IGNORED_SLIP 0.005f
+#define AUDIBLE_COMB 8.0f
 #define LIMIT 8.0f /* an envelope saturates at this many geometric means, which tames knocks */
 #define QUIETEST_CODE (16u << 8)
 #define LOUDEST_CODE (240u << 8)
@@ -79,12 +81,24 @@ static void weigh_bearing(const eb_evidence *evidence, const eb_bearing *bearing
             continue;
         }
         features[EB_COMBS + fault] = comb.score - handicap;
-        features[EB_LINES + 3 * fault] = comb.spacing / shaft.unit;
-        eb_tallest_tooth(evidence, comb.spacing, features + EB_LINES + 3 * fault + 1);
+        const eb_tooth tooth = eb_tallest_tooth(evidence, comb.spacing);
+        float *line = features + EB_LINES + 3 * fault;
+        line[0] = tooth.spacing / shaft.unit, line[1] = tooth.number, line[2] = tooth.height;
         if (fault == EB_INNER) {
             features[EB_SIDEBANDS] = eb_sideband_score(evidence, comb.spacing, shaft.unit);
         }
     }
+}
+
+/* A belt's order is seldom known exactly, so its lines are masked where they are found. */
+static void ignore_source(eb_evidence *evidence, float spacing) {
+    if (spacing * (1.0f + IGNORED_SLIP) < evidence->top) {
+        const eb_comb comb = eb_best_comb(evidence, spacing, IGNORED_SLIP);
+        if (comb.score >= AUDIBLE_COMB) {
+            eb_mask_lines(evidence, eb_tallest_tooth(evidence, comb.spacing).spacing);
+        }
+    }
+    eb_mask_lines(evidence, spacing);
 }
 
 static void weigh_channel(const eb_orders *orders, eb_level *levels, int channel, eb_shaft shaft,
@@ -101,7 +115,7 @@ static void weigh_channel(const eb_orders *orders, eb_level *levels, int channel
     }
     eb_mask_lines(&evidence, shaft.unit);
     for (uint32_t i = 0; i < orders->ignored_count; i++) {
-        eb_mask_lines(&evidence, eb_ignored_orders(orders)[i] * shaft.unit);
+        ignore_source(&evidence, eb_ignored_orders(orders)[i] * shaft.unit);
     }
     if (channel == 0) {
         features[EB_STRAY] = eb_stray_lines(&evidence);

@@ -14,6 +14,8 @@ from statistics import mean
 
 import numpy as np
 import soundfile
+import soxr
+from scipy.signal import butter, sosfilt
 
 import edgebayes
 from edgebayes.vibration.bearing_model import bearing
@@ -166,6 +168,34 @@ def sample_rate(data):
     return found
 
 
+def without_low_orders(samples, rate, rpm, random):
+    cut = sosfilt(butter(8, 4 * rpm / 60, "high", fs=rate, output="sos"), samples - samples.mean())
+    return cut + random.normal(0, 0.05 * samples.std(), len(samples))
+
+
+def in_white_noise(samples, rate, rpm, random):
+    return samples + random.normal(0, 10**0.5 * samples.std(), len(samples))
+
+
+def weak_shaft_line(data):
+    """Unseen machines whose recordings are spoilt as another sensor or site might spoil them."""
+    found = {}
+    for spoil in (without_low_orders, in_white_noise):
+        random, answered = np.random.default_rng(2), {}
+        for rig, (rate, orders) in RIGS.items():
+            answered[rig] = []
+            for row in rig_rows(data, rig, ("normal", *RACES)):
+                samples, own_rate = soundfile.read(row["file"])
+                samples, rpm = soxr.resample(samples, own_rate, rate), float(row["rpm"])
+                results = shipped(orders, rate).results(spoil(samples, rate, rpm, random), rpm=rpm)
+                answered[rig].append((row, list(results)))
+        found[spoil.__name__] = {
+            "mean": mean(map(score, answered.values())),
+            "unfamiliar": {rig: percent(own, is_unfamiliar) for rig, own in answered.items()},
+        }
+    return found
+
+
 # ---- Models trained on recordings
 
 
@@ -257,6 +287,7 @@ PROTOCOLS = (
     ball_faults,
     wrong_speed,
     sample_rate,
+    weak_shaft_line,
     unseen_bearing,
     other_load,
     noise,

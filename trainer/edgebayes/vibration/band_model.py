@@ -121,9 +121,8 @@ def fit_band_model(
 
     for plan in _plans(len(splits), features.shape[1], noisy is not None):
         picks = np.sort(ranking[: plan.features])
-        steps, origins, sizes = heavy_tails.even_bins(
-            *spans[plan.with_noise][:, picks], plan.bins, FINEST_DB
-        )
+        lows, highs = spans[plan.with_noise][:, picks]
+        steps, origins, sizes = heavy_tails.even_bins(lows, highs, plan.bins, FINEST_DB)
         regimes = assign_columns(classes, splits[: plan.splits])[1]
         regimes = [own + len(LEVELS_DB) * plan.with_noise for own in regimes]
         tables = [np.zeros((size, sum(regimes))) for size in sizes]

@@ -88,7 +88,7 @@ def train_bands(
             data.classes,
             data.folds,
             lambda chosen: fit(chosen, size, noisy).fitted,
-            None if noisy is None else lambda chosen: noisy.of(chosen).features,
+            noisy,
         )
 
     noisy = noisy_copies(recordings, bands, data.usable) if with_noise else None

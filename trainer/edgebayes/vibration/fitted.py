@@ -14,6 +14,7 @@ from ..fitting.calibration import fit_temperature
 from ..fitting.heavy_tails import MAX_COST_NATS
 from ..progress import track
 from .holdout import NEVER_TESTED
+from .noise import Noisy
 
 NOTE_BYTES = 160
 LEAST_RANGE_DB = 10.0
@@ -82,6 +83,11 @@ class Fitted:
         assert scores is not None
         return scores * self.contents.nats_per_unit
 
+    def excesses(self, features: Array) -> Array:
+        """Per window, the nats that it costs in its best regime above what is usual there."""
+        scores = self.log_likelihoods(features)
+        return np.asarray(-scores.max(axis=1) - self.usual_costs[scores.argmax(axis=1)])
+
     def overshoots(self, features: Array) -> Array:
         """Per window, how far its worst feature lies beyond the training range."""
         grid = self.contents.blocks[0]
@@ -122,14 +128,13 @@ class Trial(NamedTuple):
 
 
 Fit = Callable[[Array], Fitted]  # on the windows that a mask selects
-NoisyCopies = Callable[[Array], Array]  # the features of those windows with noise added
 
 
 def _tolerances(
     folds: Sequence[tuple[Fitted, Array]],
     features: Array,
     classes: Array,
-    noisy: NoisyCopies | None,
+    noisy: Noisy | None,
 ) -> Tolerances:
     scored = len(folds[0][0].scored) if folds else features.shape[1]
     least = Tolerances(
@@ -138,27 +143,30 @@ def _tolerances(
     if not folds:
         return least._replace(noisy_fit_nats=least.fit_nats)
     held_out, overshoots, excesses, strays, copies = [], [], [], [], []
+    mere_noise = np.inf
     for model, unseen in folds:
         scores = model.log_likelihoods(features[unseen])
         best = scores.argmax(axis=1)
         held_out.append(model.contents.class_scores(scores))
         overshoots.append(model.overshoots(features[unseen]))
-        excesses.append(-scores.max(axis=1) - model.usual_costs[best])
+        excesses.append(model.excesses(features[unseen]))
         strays.append(excesses[-1] * model.is_noisy[best])
         if noisy is not None and model.is_noisy.any():
-            scores = model.log_likelihoods(noisy(unseen))
-            copies.append(-scores.max(axis=1) - model.usual_costs[scores.argmax(axis=1)])
+            copies.append(model.excesses(noisy.of(unseen).features))
+            mere_noise = min(mere_noise, float(np.quantile(model.excesses(noisy.alone), 0.02)))
+    # Noisy copies should be familiar, but not at the price of noise with no machine in it.
+    noisy_nats = min(max(with_headroom(copies), least.noisy_fit_nats), mere_noise)
     truths = np.concatenate([classes[unseen] for _, unseen in folds])
     return Tolerances(
         fit_temperature(np.concatenate(held_out), truths),
         max(with_headroom(overshoots), least.range_db),
         max(with_headroom(excesses), least.fit_nats),
-        max(with_headroom(strays), with_headroom(copies), least.noisy_fit_nats),
+        max(with_headroom(strays), noisy_nats),
     )
 
 
 def cross_validate(
-    features: Array, classes: Array, folds: Array, fit: Fit, noisy: NoisyCopies | None = None
+    features: Array, classes: Array, folds: Array, fit: Fit, noisy: Noisy | None = None
 ) -> Trial:
     numbers = np.unique(folds[folds != NEVER_TESTED])
     models = [(fit(folds != n), folds == n) for n in track(numbers, "Holding out", len(numbers))]

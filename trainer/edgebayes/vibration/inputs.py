@@ -65,10 +65,16 @@ class RecordingInputs:
         for windows in chain.from_iterable(windows_of(one, model) for one in self.recordings):
             chosen = evenly_spread(seen, len(windows), total, limit)
             seen += len(windows)
-            size = _WINDOWS_PER_BATCH if len(chosen) == len(windows) and windows.age_s(0) is None else 1
+            size = (
+                _WINDOWS_PER_BATCH
+                if len(chosen) == len(windows) and windows.age_s(0) is None
+                else 1
+            )
             # An order model's filters run on from window to window, which a batch must not.
             ending: Any = "flush" if windows.is_partial else None if model.window else "lost"
             for at in range(0, len(chosen), size):
                 samples = np.concatenate(windows.samples[chosen[at : at + size]])
                 place = f"{windows.recording.path}, window {windows.first + chosen[at]}"
-                yield Batch(samples, place, windows.recording.rpm, ending, windows.age_s(int(chosen[at])))
+                yield Batch(
+                    samples, place, windows.recording.rpm, ending, windows.age_s(int(chosen[at]))
+                )

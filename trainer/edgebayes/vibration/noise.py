@@ -24,22 +24,27 @@ class Noisy(NamedTuple):
     features: Array
     sources: Array  # the window that each is a copy of
     levels: Array  # into LEVELS_DB
+    alone: Array  # the features of the loudest noise with no signal in it
 
     def of(self, chosen: Array) -> "Noisy":
         """The copies of the windows that this mask selects, numbered among those."""
         kept = chosen[self.sources]
         renumbered = (np.cumsum(chosen) - 1)[self.sources[kept]]
-        return Noisy(self.features[kept], renumbered, self.levels[kept])
+        return Noisy(self.features[kept], renumbered, self.levels[kept], self.alone)
 
 
 def noisy_copies(recordings: Sequence[Recording], bands: Bands, usable: Sequence[Array]) -> Noisy:
     """`usable` marks each recording's windows; sources count only those."""
     model, random = feature_extractor(bands), np.random.default_rng(0)
+
+    def features_of(samples: Array) -> Array:
+        return np.asarray(model.results(samples, features=True).features)
+
     totals: Counter[str | None] = Counter()
     for recording, own in zip(recordings, usable, strict=True):
         totals[recording.label] += int(own.sum())
     seen: Counter[str | None] = Counter()
-    parts = []
+    parts, alone = [], []
     for recording, own in track(zip(recordings, usable, strict=True), "Adding noise", len(usable)):
         stride = -(-totals[recording.label] // _WINDOWS_PER_CLASS)
         for windows in windows_of(recording, model):
@@ -53,8 +58,9 @@ def noisy_copies(recordings: Sequence[Recording], bands: Bands, usable: Sequence
             for level, span in list(enumerate(LEVELS_DB)) * _COPIES:
                 sizes = rms * 10 ** (-random.uniform(*span, (len(chosen), 1, 1)) / 20)
                 noise = random.standard_normal(samples[chosen].shape, np.float32) * sizes
-                features = model.results(samples[chosen] + noise, features=True).features
+                features = features_of(samples[chosen] + noise)
                 parts.append((features, first + chosen, np.full(len(chosen), level)))
-    copies = Noisy(*map(np.concatenate, zip(*parts, strict=True)))
-    is_finite = np.isfinite(copies.features).all(axis=1)
-    return Noisy(*(part[is_finite] for part in copies))
+            alone.append(features_of(noise))
+    copies, sources, levels = map(np.concatenate, zip(*parts, strict=True))
+    kept = np.isfinite(copies).all(axis=1)
+    return Noisy(copies[kept], sources[kept], levels[kept], np.concatenate(alone))

@@ -24,16 +24,14 @@ from ..fitting.regimes import assign_columns, find_splits, regime_priors
 from .fitted import NOTE_BYTES, Fitted, as_costs, empty_contents
 
 GROUPS = {
-    "combs": FAULTS,
-    "contrast": (LEADS[0], "shaft_comb"),
-    "texture": ("sidebands", "stray", "roughness"),
+    "combs": (*FAULTS, LEADS[0]),  # the lead tells the two races apart when both combs are clear
+    "texture": ("sidebands", "stray", "shaft_comb", "roughness"),
     "shaft lines": SHAFT_HEIGHTS,
     "shaft levels": SHAFT_LEVELS,  # the only one that depends on the sensor's gain
 }
 _HEALTHY = ("normal", "healthy", "good", "ok", "baseline")
 _CLEAR = 20.0  # beyond this a score tells how severe a fault is, not which
-_FINEST = 0.25
-_VARIANCE_FLOOR = 0.05
+_FINEST = 1.0
 _BINS = (32, 16, 8)
 _ANY_VALUE = 1e9
 
@@ -43,7 +41,7 @@ class Recipe(NamedTuple):
     has_regimes: bool
 
 
-USUAL = Recipe(("combs", "contrast"), False)
+USUAL = Recipe(("combs",), False)
 RECIPES = (
     USUAL,
     *(
@@ -52,7 +50,6 @@ RECIPES = (
         for more in [(), ("texture",), ("shaft lines",), ("shaft lines", "shaft levels")]
         if more or has_regimes
     ),
-    Recipe(("combs",), False),
     Recipe(("shaft lines", "shaft levels"), True),
 )
 
@@ -78,7 +75,7 @@ def fit_order_model(
     splits = find_splits(scored, classes, (blob.MAX_COLUMNS - len(labels)) * recipe.has_regimes)
     owners, regimes = assign_columns(classes, splits)
     moments = Moments.of(scored, owners, sum(regimes))
-    scales = heavy_tails.spreads(moments, _FINEST, _VARIANCE_FLOOR)
+    scales = heavy_tails.spreads(moments, _FINEST)
     frame = empty_contents(replace(orders, healthy_class=healthy_class(labels)), labels, regimes)
     priors = np.round(regime_priors(owners, frame.column_classes) / frame.nats_per_unit)
     lows, highs = scored.min(axis=0), scored.max(axis=0)
