@@ -235,4 +235,5 @@ def test_mistakes_get_one_line(simulated, simulated_model, tmp_path):
     assert_refused(cli("status", "--port", mine), "not a serial port")
     assert_refused(cli("validate", simulated_model, simulated), "--target", "--port")
     assert_refused(cli("emulate", "--target", "cortex-a53", "--flash", mine), "not a flash file")
+    assert_refused(cli("emulate", "--target", "cortex-m4", "--image", mine), "ELF")
     assert mine.read_text() == "mine"

@@ -45,8 +45,10 @@ def emulate(
     `image` a firmware to run instead of ours.
     """
     board = find_target(target)
-    if image is not None and not Path(image).is_file():
-        raise InputError(f"{image}: no such file")
+    if image is not None:
+        with Path(image).open("rb") as file:
+            if file.read(4) != b"\x7fELF":
+                raise InputError(f"{image}: --image takes the firmware's ELF file")
     return EmulatedBoard(
         board,
         image=None if image is None else Path(image),

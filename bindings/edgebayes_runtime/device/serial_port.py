@@ -74,6 +74,8 @@ class SerialPort:
         import serial
 
         self.name = name = os.fspath(name)
+        if not name:
+            raise InputError("--port is empty")
         if not 0 < baud < 2**31:
             raise InputError(f"--baud cannot be {baud}")
         self.byte_seconds: float | None = _BITS_PER_BYTE / baud

@@ -121,7 +121,7 @@ def recording_faults(result: Recorded) -> None:
         ),
         f"The rate is given as {result.rate:,} Hz, but samples came at {result.measured_rate} Hz: "
         "correct it and record again.": result.rate_is_off,
-        "It was too short to check the rate.": result.measured_rate is None,
+        "The recording was too short to check its rate.": result.measured_rate is None,
     }
     for notice in filter(notices.get, notices):
         print(notice, file=sys.stderr)
