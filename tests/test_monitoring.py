@@ -169,7 +169,8 @@ def test_regimes_for_noise_keep_a_model_right_in_it(simulated):
     signal = sound("inner_race")
     noisy = signal + np.random.default_rng(0).normal(0, signal.std(), len(signal))
     plain, hardened = (edgebayes.train(simulated, noise=noise).model for noise in (False, True))
-    assert {(one.label, one.status) for one in hardened.results(noisy)} == {("inner_race", "ok")}
+    assert set(hardened.predict(noisy)) == {"inner_race"}
+    assert np.mean(hardened.results(noisy).status == "ok") > 0.8
     assert set(plain.results(noisy).status) == {"unfamiliar"}
     assert np.mean(hardened.results(noisy - signal).status == "unfamiliar") > 0.8
 

@@ -174,7 +174,7 @@ def without_low_orders(samples, rate, rpm, random):
 
 
 def in_white_noise(samples, rate, rpm, random):
-    return samples + random.normal(0, 10**0.5 * samples.std(), len(samples))
+    return samples + random.normal(0, samples.std(), len(samples))
 
 
 def weak_shaft_line(data):

@@ -37,7 +37,9 @@ def _quadrants(cells: Array) -> Array:
     """For every pair of cuts, the sums on their four sides."""
     running = cells.cumsum(axis=-1).cumsum(axis=-2)
     both, first, second = running[:, :-1, :-1], running[:, :-1, -1:], running[:, -1:, :-1]
-    return np.stack([both, first - both, second - both, running[:, -1:, -1:] - first - second + both])
+    return np.stack(
+        [both, first - both, second - both, running[:, -1:, -1:] - first - second + both]
+    )
 
 
 def _gain(cells: Array, shape: tuple[int, int], gradient: Array, curvature: Array) -> float:

@@ -111,7 +111,9 @@ def residuals(scores: Array, rows: Rows) -> tuple[float, Array]:
 def derivatives(scores: Array, rows: Rows) -> tuple[Array, Array]:
     """The first and second, of the log-loss by each score."""
     gradient = residuals(scores, rows)[1]
-    shares = gradient / rows.weights[:, None] + (np.arange(scores.shape[1]) == rows.classes[:, None])
+    shares = gradient / rows.weights[:, None] + (
+        np.arange(scores.shape[1]) == rows.classes[:, None]
+    )
     return gradient, rows.weights[:, None] * shares * (1 - shares)
 
 

@@ -153,5 +153,7 @@ def fit_band_model(
         priors=np.round(priors / contents.nats_per_unit),
         blocks=[replace(grid, familiar=familiar, tables=tables)],
     )
-    fitted = Fitted.of(contents, rows.features, rows.columns, rows.levels > 0)
+    fitted = Fitted.of(contents, rows.features, rows.columns)
+    if noisy is not None and plan.with_noise:
+        fitted = fitted.with_noise(rows.levels > 0, noisy.alone)
     return BandFit(fitted, plan, plan.splits < len(splits))

@@ -161,7 +161,7 @@ def fit_baseline(
                 nats = max(with_headroom([excesses]), LEAST_NATS_PER_FEATURE * features.shape[1])
                 range_db = max(with_headroom([overshoots]), LEAST_RANGE_DB)
                 odd = (excesses > nats) | (overshoots > range_db)
-                model = fitted.export(Tolerances(1.0, range_db, nats, nats))
+                model = fitted.export(Tolerances(1.0, range_db, nats))
                 windows = sum(-(-count // overlap) for count in counts)
                 return BaselineFit(model, windows, float(odd.mean()) if len(odd) else None)
     raise too_small(budget, size, "the smallest model of a healthy machine")

@@ -19,7 +19,6 @@ from .noise import Noisy
 NOTE_BYTES = 160
 LEAST_RANGE_DB = 10.0
 LEAST_NATS_PER_FEATURE = 0.5
-_LEAST_NOISY_NATS_PER_FEATURE = 0.15
 _FAMILIAR_QUANTILE = 0.995  # for each of two tests, against a promise of 98% for both
 _HEADROOM = 1.25
 
@@ -30,7 +29,9 @@ class Tolerances(NamedTuple):
     temperature: float
     range_db: float  # past the training range, before a feature is unfamiliar
     fit_nats: float  # above a regime's usual cost, before a window is
-    noisy_fit_nats: float  # the same for regimes of added noise, which lie closer to mere noise
+    # In regimes of added noise: what noisy copies need, and what recorded windows that land there.
+    noisy_nats: float = 0.0
+    stray_nats: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,19 @@ class Fitted:
     contents: blob.Contents  # before tolerances: see export
     usual_costs: Array  # in nats, per column
     is_noisy: Array  # per column
+    mere_noise_nats: Array  # per column: how much more noise with no machine in it costs, at least
 
     @classmethod
-    def of(
-        cls, contents: blob.Contents, features: Array, columns: Array, is_noisy: Array | None = None
-    ) -> "Fitted":
+    def of(cls, contents: blob.Contents, features: Array, columns: Array) -> "Fitted":
         """`columns` says which regime each window of `features` was counted in."""
         count = len(contents.priors)
-        fitted = cls(
-            contents, np.zeros(count), np.zeros(count, bool) if is_noisy is None else is_noisy
-        )
+        fitted = cls(contents, np.zeros(count), np.zeros(count, bool), np.zeros(count))
         costs = -fitted.log_likelihoods(features)[np.arange(len(columns)), columns]
-        usual = np.bincount(columns, costs, count) / np.maximum(
-            np.bincount(columns, None, count), 1
-        )
-        return replace(fitted, usual_costs=usual)
+        return replace(fitted, usual_costs=np.bincount(columns, costs) / np.bincount(columns))
+
+    def with_noise(self, is_noisy: Array, noise_alone: Array) -> "Fitted":
+        costs = np.quantile(-self.log_likelihoods(noise_alone), 0.01, axis=0)
+        return replace(self, is_noisy=is_noisy, mere_noise_nats=costs - self.usual_costs)
 
     @property
     def scored(self) -> Array:
@@ -61,7 +60,11 @@ class Fitted:
 
     def export(self, tolerances: Tolerances, notes: dict[str, Any] | None = None) -> Model:
         contents, unit = self.contents, self.contents.nats_per_unit
-        allowed = np.where(self.is_noisy, tolerances.noisy_fit_nats, tolerances.fit_nats)
+        # Noisy copies should be familiar, but not at the price of noise with no machine in it.
+        in_noise = np.minimum(self.mere_noise_nats, tolerances.noisy_nats)
+        allowed = np.where(
+            self.is_noisy, np.maximum(in_noise, tolerances.stray_nats), tolerances.fit_nats
+        )
         margins = np.array([-tolerances.range_db, tolerances.range_db])
         finished = replace(
             contents,
@@ -137,13 +140,10 @@ def _tolerances(
     noisy: Noisy | None,
 ) -> Tolerances:
     scored = len(folds[0][0].scored) if folds else features.shape[1]
-    least = Tolerances(
-        1.0, LEAST_RANGE_DB, LEAST_NATS_PER_FEATURE * scored, _LEAST_NOISY_NATS_PER_FEATURE * scored
-    )
+    least_nats = LEAST_NATS_PER_FEATURE * scored
     if not folds:
-        return least._replace(noisy_fit_nats=least.fit_nats)
+        return Tolerances(1.0, LEAST_RANGE_DB, least_nats, least_nats)
     held_out, overshoots, excesses, strays, copies = [], [], [], [], []
-    mere_noise = np.inf
     for model, unseen in folds:
         scores = model.log_likelihoods(features[unseen])
         best = scores.argmax(axis=1)
@@ -153,15 +153,13 @@ def _tolerances(
         strays.append(excesses[-1] * model.is_noisy[best])
         if noisy is not None and model.is_noisy.any():
             copies.append(model.excesses(noisy.of(unseen).features))
-            mere_noise = min(mere_noise, float(np.quantile(model.excesses(noisy.alone), 0.02)))
-    # Noisy copies should be familiar, but not at the price of noise with no machine in it.
-    noisy_nats = min(max(with_headroom(copies), least.noisy_fit_nats), mere_noise)
     truths = np.concatenate([classes[unseen] for _, unseen in folds])
     return Tolerances(
         fit_temperature(np.concatenate(held_out), truths),
-        max(with_headroom(overshoots), least.range_db),
-        max(with_headroom(excesses), least.fit_nats),
-        max(with_headroom(strays), noisy_nats),
+        max(with_headroom(overshoots), LEAST_RANGE_DB),
+        max(with_headroom(excesses), least_nats),
+        max(with_headroom(copies), least_nats),
+        with_headroom(strays),
     )
 
 
