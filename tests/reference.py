@@ -116,7 +116,7 @@ def weights(data, inputs, columns):
     values, sums = inputs[:count], np.zeros(columns, f32)
     for i in np.flatnonzero(np.abs(values) <= f32(1e15)):
         sums += values[i] * array(data, "<u2", columns, 16 + i * stride).astype(f32)
-    costs = np.minimum((sums - sums.min()) * f32(unit), 2**25).astype(np.int64)
+    costs = np.minimum(np.ceil((sums - sums.min()) * f32(unit)), 2**25).astype(np.int64)
     finite = np.isfinite(values)
     return costs, int((~finite).sum()), (finite & (np.abs(values) > f32(1e15))).any()
 

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,11 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         with replacing(path) as draft:
             draft.write_bytes(self.blob)
+
+    export = save  # the estimator's word for it
+
+    def with_notes(self, notes: dict[str, Any]) -> "Model":
+        return type(self)(blob_format.encode(replace(self.contents, notes=notes)))
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
         return type(self), (self.blob,)

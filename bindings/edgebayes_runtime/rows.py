@@ -1,5 +1,6 @@
 """From users' rows (arrays, data frames, dicts, mixed lists) to the numbers that a blob scores."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +12,7 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .model import Model
 
+MOST_STRAY_WORDS = 0.1  # of a column of numbers
 _MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
 _MISSING_NUMBER = {"-", "--", "none"}  # which could be a category
 
@@ -159,9 +161,10 @@ def as_rows(inputs: Any, model: "Model") -> Array:
         rows[:, feature], words = column_numbers(array)
         if len(words):
             name = contents.feature_names[feature] if contents.feature_names else feature + 1
-            raise InputError(
-                f"row {words[0] + 1}, column {name!r}: {array[words[0]]!r} is not a number"
-            )
+            place = f"row {words[0] + 1}, column {name!r}: {array[words[0]]!r} is not a number"
+            if len(words) > MOST_STRAY_WORDS * len(array):
+                raise InputError(place)
+            logging.getLogger("edgebayes").warning("%s; it counts as missing.", place)
     return rows
 
 

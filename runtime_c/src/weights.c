@@ -45,7 +45,10 @@ void eb_score_weights(const eb_table *table, uint32_t columns, eb_scoring *scori
     }
     for (uint32_t column = 0; column < columns; column++) {
         const float cost = (sums[column] - least) * eb_float_of(table->detail);
-        const int32_t whole = cost < (float)EB_MAX_FLOAT_COST ? (int32_t)cost : EB_MAX_FLOAT_COST;
+        int32_t whole = EB_MAX_FLOAT_COST;
+        if (cost < (float)EB_MAX_FLOAT_COST) { /* rounded up, so that no lead becomes a tie */
+            whole = (int32_t)cost + (cost > (float)(int32_t)cost);
+        }
         scoring->scores[column] = scoring->so_far[column] - whole;
     }
 }

@@ -7,20 +7,28 @@ if TYPE_CHECKING:
     from .embedding import sdk
     from .emulation import emulate
     from .evaluation import evaluate
+    from .explanations import explain
     from .flashing import flash, rollback, status
     from .inspection import inspect
     from .prediction import predict
     from .recorder import record
     from .tables.estimator import NaiveBayes
+    from .tables.sklearn_import import from_sklearn
+    from .tables.training import cross_validate
     from .training import train
     from .validation import validate
+    from .vibration.bearing_model import bearing
     from .vibration.simulator import simulate
 
 __all__ = [
     "NaiveBayes",
+    "bearing",
+    "cross_validate",
     "emulate",
     "evaluate",
+    "explain",
     "flash",
+    "from_sklearn",
     "inspect",
     "predict",
     "record",
@@ -34,6 +42,10 @@ __all__ = [
 
 # Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
 _HOMES = {
+    "bearing": "vibration.bearing_model",
+    "cross_validate": "tables.training",
+    "explain": "explanations",
+    "from_sklearn": "tables.sklearn_import",
     "emulate": "emulation",
     "flash": "flashing",
     "record": "recorder",

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
 
-from edgebayes_runtime import InputError, Results
+from edgebayes_runtime import Array, InputError, Results
 from edgebayes_runtime.results import BAD_INPUT, UNFAMILIAR
+from edgebayes_runtime.rows import cell_number, plain_name
 
 from .data import DataPath
-from .data.table import plain_name
 from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
 
 log = logging.getLogger("edgebayes")
+
+_CALIBRATION_BINS = 15
+_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,39 @@ class Evaluation:
     precision: float
     recall: float
     f1: float
+    roc_auc: float | None  # each class against the rest; None if only one occurs
+    log_loss: float
+    calibration_error: float
     unfamiliar: int
     bad_input: int
     classes: list[ClassFigures]
     confusion: list[list[int]]  # true by predicted class, and a last column for bad input
 
 
+def _class_key(label: str) -> object:
+    """The same for "Worn" and "worn", and for 2 and 2.0."""
+    number = cell_number(label)
+    return plain_name(label) if number is None or np.isnan(number) else number
+
+
+def _roc_auc(actual: Array, probabilities: Array) -> float | None:
+    present = np.unique(actual)
+    if len(present) < 2:
+        return None
+    return float(np.mean([roc_auc_score(actual == i, probabilities[:, i]) for i in present]))
+
+
+def _calibration_error(is_right: Array, confidence: Array) -> float:
+    """The mean gap between confidence and accuracy, over equal ranges of confidence."""
+    ranges = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(ranges, is_right - confidence)).sum() / len(ranges))
+
+
 def measure(results: Results, truths: list[str]) -> Evaluation:
     names = [str(label) for label in results.classes.tolist()]
-    known = {plain_name(name): i for i, name in enumerate(names)}
+    known = {_class_key(name): i for i, name in enumerate(names)}
     known |= {name: i for i, name in enumerate(names)}
-    index_of = {truth: known.get(truth, known.get(plain_name(truth))) for truth in set(truths)}
+    index_of = {truth: known.get(truth, known.get(_class_key(truth))) for truth in set(truths)}
     if strangers := sorted(truth for truth, index in index_of.items() if index is None):
         if len(strangers) == len(index_of):
             raise InputError(
@@ -64,6 +89,9 @@ def measure(results: Results, truths: list[str]) -> Evaluation:
         actual, predicted, labels=indices, zero_division=0
     )
     precision, recall, f1 = (float(figure[support > 0].mean()) for figure in figures)
+    assert results.probabilities is not None
+    probabilities = np.pad(results.probabilities.astype(float), [(0, 0), (0, len(strangers))])
+    of_truth = np.maximum(probabilities[np.arange(len(actual)), actual], _LEAST_PROBABILITY)
     statuses = results.answers["status"]
     return Evaluation(
         count=len(actual),
@@ -71,6 +99,11 @@ def measure(results: Results, truths: list[str]) -> Evaluation:
         precision=precision,
         recall=recall,
         f1=f1,
+        roc_auc=_roc_auc(actual, probabilities),
+        log_loss=float(-np.log(of_truth).mean()),
+        calibration_error=_calibration_error(
+            actual == predicted, results.probability.astype(float)
+        ),
         unfamiliar=int(np.count_nonzero(statuses == UNFAMILIAR)),
         bad_input=int(np.count_nonzero(statuses == BAD_INPUT)),
         classes=[
@@ -86,12 +119,24 @@ def evaluate(
 ) -> Evaluation:
     """Measures a model on labelled data. `label` defaults to the column that it was trained on."""
     model = as_model(model)
-    inputs = open_inputs(model, data, label or model.contents.notes.get("label"), **options)
+    if model.sample_rate:
+        label = label or model.contents.notes.get("label")
+    inputs = open_inputs(model, data, label, **options)
     parts: list[Results] = []
-    truths: list[str] = []
-    for part in track(inputs.answers(), "Evaluating", len(inputs), len):
-        if None in part.truths:
-            raise InputError(f"{part.source} has no class to compare with")
-        parts.append(part.results)
-        truths += map(str, part.truths)
-    return measure(Results.joined(parts), truths)
+    truths: list[str | None] = []
+    for part in track(inputs.answers(probabilities=True), "Evaluating", len(inputs), len):
+        parts.append(
+            Results(model.classes, part.results.answers, probabilities=part.results.probabilities)
+        )
+        truths += part.truths
+    labelled = np.flatnonzero([truth is not None for truth in truths])
+    if len(labelled) == 0:
+        raise InputError(f"{data} has no classes to compare with; name their column with --label")
+    if len(labelled) < len(truths):
+        log.warning("Leaving out %d inputs that have no class.", len(truths) - len(labelled))
+    whole = Results.joined(parts)
+    assert whole.probabilities is not None
+    results = Results(
+        model.classes, whole.answers[labelled], probabilities=whole.probabilities[labelled]
+    )
+    return measure(results, [truth for truth in truths if truth is not None])

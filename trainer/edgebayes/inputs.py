@@ -1,13 +1,13 @@
 """Data of any kind, as the commands that run a model see it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
-from edgebayes_runtime import Array, InputError, Model, Results
+from edgebayes_runtime import Array, InputError, Model, Result, Results
 from edgebayes_runtime.device.batch import Batch
 
 from .data import DataPath
@@ -26,6 +26,10 @@ class Answered:
 
     def __len__(self) -> int:
         return len(self.results)
+
+    def each(self) -> Iterator[tuple[Result, dict[str, Any]]]:
+        for result, *details in zip(self.results, *self.details.values(), strict=True):
+            yield result, dict(zip(self.details, details, strict=True))
 
 
 class Inputs(Protocol):
@@ -49,10 +53,18 @@ def as_model(model: ModelSource) -> Model:
     return model if isinstance(model, Model) else Model.load(model)
 
 
+def refuse_options(options: Iterable[str], kind: str) -> None:
+    for name in options:
+        raise InputError(f"--{name.replace('_', '-')} is an option for {kind}, which these are not")
+
+
 def open_inputs(model: Model, data: DataPath, label: str | None = None, **options: Any) -> Inputs:
     """`options` say how to read recordings."""
     if not model.sample_rate:
-        raise InputError("this model takes rows of features, not recordings")
+        from .tables.inputs import TableInputs
+
+        refuse_options(options, "recordings")
+        return TableInputs(model, data, label)
     from .vibration.inputs import RecordingInputs
 
     return RecordingInputs(model, data, label, **options)

@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from edgebayes_runtime import blob
+import numpy as np
 
-from .inputs import ModelSource, as_model
+from edgebayes_runtime import Array, Model, blob
+from edgebayes_runtime.explanation import feature_names
+
+from .data import DataPath
+from .inputs import ModelSource, as_model, evenly_spread, open_inputs
+from .ranking import Ranking, rank_by_tables, rank_by_use
+
+_RANKED_INPUTS = 1000
 
 
 @dataclass(frozen=True)
@@ -14,24 +21,46 @@ class Inspection:
     sections: list[tuple[str, int]]
     ram_bytes: int
     classes: list[Any]
+    priors: list[float]
     regimes: list[int]
-    features: list[str]  # those that the model scores
+    features: list[str]  # in the order of a row, also those that are not scored
+    categories: dict[str, list[str]]  # a category's code is its position here
     front_end: str | None
+    ranking: Ranking
     training: dict[str, Any]
 
 
-def inspect(model: ModelSource) -> Inspection:
-    """What a blob holds, and the memory that it needs."""
+def _some_rows(model: Model, data: DataPath, **options: Any) -> Array:
+    inputs = open_inputs(model, data, **options)
+    seen, rows = 0, []
+    for part in inputs.answers(features=True):
+        assert part.results.features is not None
+        rows.append(
+            part.results.features[evenly_spread(seen, len(part), len(inputs), _RANKED_INPUTS)]
+        )
+        seen += len(part)
+    return np.concatenate(rows)
+
+
+def inspect(model: ModelSource, data: DataPath | None = None, **options: Any) -> Inspection:
+    """What a blob holds and needs, and what it leans on: by its tables, or on this data."""
     model = as_model(model)
     contents = model.contents
-    names = contents.front_end.feature_names if contents.front_end else []
+    names = feature_names(contents)
     return Inspection(
         size_bytes=len(model.blob),
-        sections=[(tag.decode("latin-1"), len(data)) for tag, data in blob.sections(model.blob)],
+        sections=[(tag.decode("latin-1"), len(part)) for tag, part in blob.sections(model.blob)],
         ram_bytes=model.workspace_bytes + model.stream_bytes,
         classes=list(contents.classes),
+        priors=contents.class_priors.tolist(),
         regimes=list(contents.regimes),
-        features=names if contents.picks is None else [names[i] for i in contents.picks],
+        features=names,
+        categories={names[feature]: list(own) for feature, own in contents.categories.items()},
         front_end=contents.front_end.summary if contents.front_end else None,
+        ranking=(
+            rank_by_tables(model)
+            if data is None
+            else rank_by_use(model, _some_rows(model, data, **options))
+        ),
         training=contents.notes,
     )

@@ -21,13 +21,8 @@ def predict(model: ModelSource, data: DataPath, **options: Any) -> Iterator[Pred
     inputs = open_inputs(as_model(model), data, **options)
     return (
         Prediction(
-            part.source,
-            result.label,
-            result.probability,
-            result.status,
-            result.reason,
-            dict(zip(part.details, details, strict=True)),
+            part.source, result.label, result.probability, result.status, result.reason, details
         )
         for part in inputs.answers()
-        for result, *details in zip(part.results, *part.details.values(), strict=True)
+        for result, details in part.each()
     )

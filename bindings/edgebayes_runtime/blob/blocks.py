@@ -105,7 +105,7 @@ class GaussianBlock:
 def _keys(values: Any) -> Array:
     """Integers that sort as these float32 values do."""
     bits = (np.asarray(values, "<f4") + np.float32(0)).view("<i4")
-    return np.where(bits < 0, bits ^ 0x7FFFFFFF, bits).astype("<i4")
+    return np.asarray(np.where(bits < 0, bits ^ 0x7FFFFFFF, bits), "<i4")
 
 
 def _values(keys: Array) -> Array:

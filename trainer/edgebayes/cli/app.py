@@ -22,12 +22,15 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .ebb file.")]
 Data = Annotated[
     Path,
     Argument(
-        metavar="DATA", help="A WAV recording, a folder with a sub-folder per class, or a manifest."
+        metavar="DATA",
+        help="A table, a WAV recording, a folder with a sub-folder per class, or a manifest.",
     ),
 ]
 Label = Annotated[
     str | None, Option(metavar="COLUMN", help="The column of classes, by name or number from 1.")
 ]
+Output = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The file to write.")]
+Budget = Annotated[int, Option(metavar="BYTES", help="The largest size of the model.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -1,40 +1,57 @@
 """The commands that make and run a model of any kind."""
 
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Option
+from typer import Argument, Option
 
 import edgebayes
 
-from . import model_printing, printing, recording_commands, recording_printing
-from .app import Data, Json, Label, ModelFile, app, with_options
+from . import (
+    model_printing,
+    printing,
+    recording_commands,
+    recording_printing,
+    table_commands,
+    table_printing,
+)
+from .app import Budget, Data, Json, Label, ModelFile, Output, app, with_options
 from .recording_commands import reading_options
+
+if TYPE_CHECKING:
+    from ..tables.training import TableTraining
+    from ..vibration.training import RecordingTraining
 
 
 @app.command()
-@with_options(recording_commands.training_options)
+@with_options(recording_commands.training_options, table_commands.training_options)
 def train(
     data: Data,
-    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The file to write.")],
+    output: Output,
     label: Label = None,
-    budget: Annotated[int, Option(metavar="BYTES", help="The largest size of the model.")] = 32768,
+    budget: Budget = 32768,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Train a model, and measure it on held-out data."""
-    training = edgebayes.train(data, output, label=label, budget=budget, **options)
+    keywords = table_commands.as_keywords(options)
+    training = edgebayes.train(data, output, label=label, budget=budget, **keywords)
     if json:
         printing.as_json(training, model=str(output), size_bytes=len(training.model.blob))
+    elif training.model.sample_rate:
+        recording_printing.recording_training(cast("RecordingTraining", training), output, budget)
     else:
-        recording_printing.recording_training(training, output, budget)
+        table_printing.table_training(cast("TableTraining", training), output, budget)
 
 
 @app.command()
 @with_options(reading_options)
-def predict(model: ModelFile, data: Data, json: Json = False, **options: Any) -> None:
+def predict(
+    model: ModelFile, data: Data, label: Label = None, json: Json = False, **options: Any
+) -> None:
     """Print a label for each row or window."""
-    model_printing.predictions(edgebayes.predict(model, data, **options), json)
+    model_printing.predictions(edgebayes.predict(model, data, label=label, **options), json)
 
 
 @app.command()
@@ -48,6 +65,33 @@ def evaluate(
 
 
 @app.command()
-def inspect(model: ModelFile, json: Json = False) -> None:
-    """Show what a model holds and needs."""
-    (printing.as_json if json else model_printing.inspection)(edgebayes.inspect(model))
+@with_options(reading_options)
+def explain(
+    model: ModelFile,
+    data: Data,
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="Only the first N inputs.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", min=1, help="Reasons shown one by one.")] = 8,
+    label: Label = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Show why each row or window got its label."""
+    explained = islice(edgebayes.explain(model, data, label=label, **options), limit)
+    model_printing.explanations(explained, top, json)
+
+
+@app.command()
+@with_options(reading_options)
+def inspect(
+    model: ModelFile,
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="Rank the features on it.")
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Show what a model holds and needs, and rank its features."""
+    inspection = edgebayes.inspect(model, data, **options)
+    (printing.as_json if json else model_printing.inspection)(inspection)

@@ -10,10 +10,12 @@ from .printing import HELD_OUT, percent, shown, table
 
 if TYPE_CHECKING:
     from ..evaluation import Evaluation
+    from ..explanations import Explained
     from ..inspection import Inspection
     from ..prediction import Prediction
 
 _WIDEST_MATRIX = 16
+_MOST_RANKED = 20
 
 
 def predictions(answers: Iterable[Prediction], as_lines_of_json: bool) -> None:
@@ -31,10 +33,46 @@ def predictions(answers: Iterable[Prediction], as_lines_of_json: bool) -> None:
         print("\t".join(map(shown, cells)))
 
 
+def explanations(explained: Iterable[Explained], top: int, as_lines_of_json: bool) -> None:
+    for source, details, why in explained:
+        if as_lines_of_json:
+            line = {"source": source, **why.result._asdict(), **details, **why._asdict()}
+            line["contributions"] = [contribution._asdict() for contribution in why.contributions]
+            del line["result"]
+            print(json.dumps(line))
+            continue
+        place = ", ".join([source, *(f"{key} {value}" for key, value in list(details.items())[:1])])
+        result = why.result
+        status = f"{result.status}: {result.reason}" if result.reason else result.status
+        if result.label is None:
+            print(f"{shown(place)}: no label ({status})")
+            continue
+        rival = "" if why.runner_up is None else f" rather than {shown(why.runner_up)}"
+        print(
+            f"{shown(place)}: {shown(result.label)}{rival}, "
+            f"{percent(result.probability)} ({status})"
+        )
+        reasons = [("prior", why.prior)]
+        reasons += [(one.description, one.evidence) for one in why.contributions[:top]]
+        if rest := why.contributions[top:]:
+            reasons.append((f"{len(rest)} more", sum(one.evidence for one in rest)))
+        for description, evidence in [*reasons, ("log of the odds", why.lead)]:
+            print(f"  {shown(description)}: {evidence:+.2f}")
+
+
+def leading(ranked: list[tuple[str, float]]) -> str:
+    return ", ".join(f"{shown(name)} ({weight:.2f})" for name, weight in ranked[:4])
+
+
 def evaluation(result: Evaluation) -> None:
     print(
         f"Accuracy: {percent(result.accuracy)} of {result.count:,} "
         f"({result.unfamiliar:,} unfamiliar, {result.bad_input:,} bad input)."
+    )
+    auc = "-" if result.roc_auc is None else f"{result.roc_auc:.3f}"
+    print(
+        f"ROC AUC {auc}, log-loss {result.log_loss:.3f}, "
+        f"calibration error {result.calibration_error:.3f}."
     )
     rows = [
         (one.label, one.support, *map(percent, (one.precision, one.recall, one.f1)))
@@ -64,8 +102,17 @@ def inspection(result: Inspection) -> None:
     print(f"Size: {result.size_bytes:,} bytes ({sections}). RAM: {result.ram_bytes:,} bytes.")
     if result.front_end:
         print(f"Input: {result.front_end}.")
-    print(f"Features scored: {len(result.features)}.")
-    table([("class", "regimes"), *zip(result.classes, result.regimes, strict=True)], "<>")
+    else:
+        print(f"Input: a row of {len(result.features)} features.")
+    ranking = result.ranking
+    rows = [
+        (label, percent(prior), regimes, leading(ranking.by_class.get(str(label), [])))
+        for label, prior, regimes in zip(result.classes, result.priors, result.regimes, strict=True)
+    ]
+    table([("class", "prior", "regimes", "leans on"), *rows], "<>><")
+    basis = "mean evidence on this data" if ranking.basis == "data" else "from the tables alone"
+    print(f"Features, in nats ({basis}):")
+    table([(name, f"{weight:.3f}") for name, weight in ranking.overall[:_MOST_RANKED]], "<>")
     if isinstance(accuracy := result.training.get("accuracy"), float):
         how = ", ".join(HELD_OUT.get(way, "") for way in result.training.get("held_out_by", []))
         print(f"Held-out accuracy in training: {percent(accuracy)} ({how}).")

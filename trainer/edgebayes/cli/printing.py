@@ -10,6 +10,7 @@ from typing import Any
 HELD_OUT = {
     "group": "by group",
     "recording": "by recording",
+    "rows": "by rows, in stratified folds",
     "time": "by stretches of time",
     "none": "not at all",
 }

@@ -2,48 +2,105 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import charset_normalizer
 import duckdb
-import numpy as np
 
 from edgebayes_runtime import Array, InputError
 
-from .table import Table
+from .table import OPENING_ROWS, Table, assemble, filled, find_layout
 
-_MAX_TITLE_ROWS = 20
+_NUMBER = r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
+_DECIMAL_COMMA = r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?"
+_THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
+_THOUSANDS_POINT = r"[-+]?[1-9]\d{0,2}(\.\d{3})+"
 
 
-def _cells(path: Path) -> Array:
-    """Rows by columns of stripped text, with None in empty cells."""
-    try:
-        decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+def _load(path: Path, database: Any, scratch: str) -> list[str]:
+    """Reads the rows that are not empty into `cells`, as text. Returns its columns."""
+    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
     if decoded is None:
         raise InputError(f"{path}: neither a recording nor a table")
-    with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as database:
-        copy = Path(scratch, "table.csv")
-        copy.write_text("\n".join(str(decoded).strip("\r\n").splitlines()), "utf-8")
-        try:
-            rows = database.read_csv(
-                str(copy), header=False, all_varchar=True, null_padding=True, comment=""
-            )
-            return np.array(rows.select("nullif(trim(columns(*)), '')").fetchall(), object)
-        except duckdb.Error as error:
-            raise InputError(f"{path}: not a table: {str(error).splitlines()[0]}") from error
+    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").strip("\n")
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    copy = Path(scratch, "table.csv")
+    copy.write_text(text, "utf-8")
+    options = {"header": False, "all_varchar": True, "null_padding": True, "parallel": False}
+    rows = database.read_csv(str(copy), comment="", quotechar='"', **options)
+    trimmed = rows.select("nullif(trim(columns(*)), '')")
+    trimmed.filter(f"coalesce({', '.join(trimmed.columns)}) is not null").to_table("cells")
+    return list(trimmed.columns)
+
+
+class _Spellings(NamedTuple):
+    """How many of a column's cells are written in each way."""
+
+    cells: int
+    plain: int
+    decimal_points: int  # plain, with a point that cannot be grouping
+    decimal_commas: int
+    grouping_commas: int
+    either: int  # such as 1,234
+
+    @property
+    def is_numeric(self) -> bool:
+        return (
+            self.plain + self.decimal_commas + self.grouping_commas + self.either > self.cells / 2
+        )
+
+
+def _is(name: str, pattern: str) -> str:
+    return f"regexp_full_match({name}, '{pattern}')"
+
+
+def _spellings(database: Any, name: str) -> _Spellings:
+    plain, decimal, grouped = (_is(name, one) for one in (_NUMBER, _DECIMAL_COMMA, _THOUSANDS))
+    point = f"{plain} and contains({name}, '.') and not {_is(name, _THOUSANDS_POINT)}"
+    tests = ["true", plain, point, f"{decimal} and not {grouped}", f"{grouped} and not {decimal}"]
+    counts = (f"count({name}) filter ({test})" for test in [*tests, f"{decimal} and {grouped}"])
+    return _Spellings(*database.sql(f"select {', '.join(counts)} from cells").fetchall()[0])
+
+
+def _plain_number(name: str, own: _Spellings, all_own: list[_Spellings], place: str) -> str:
+    """SQL for the column with a decimal point and no grouping. A column that does not show what
+    its commas mean follows the rest of the file."""
+    witnesses = [own] if own.decimal_commas + own.decimal_points + own.grouping_commas else all_own
+    by_comma = any(one.decimal_commas for one in witnesses if one.is_numeric)
+    by_point = any(one.decimal_points or one.grouping_commas for one in witnesses if one.is_numeric)
+    if not own.is_numeric:
+        return name
+    if by_comma and not own.grouping_commas and not (by_point and own.either):
+        is_local = f"{_is(name, _DECIMAL_COMMA)} or {_is(name, _THOUSANDS_POINT)}"
+        return f"if({is_local}, replace(replace({name}, '.', ''), ',', '.'), {name})"
+    if by_point and not by_comma:
+        return f"if({_is(name, _THOUSANDS)}, replace({name}, ',', ''), {name})"
+    if own.either or own.decimal_commas:
+        raise InputError(
+            f"{place}: its commas could mark decimals or thousands; save the numbers with a "
+            "decimal point and no grouping"
+        )
+    return name
+
+
+def _fetch(database: Any, value: str, as_numbers: bool) -> Array:
+    query = f"select ({value})::{'double' if as_numbers else 'varchar'} as own from cells"
+    return filled(database.sql(query).fetchnumpy()["own"])
 
 
 def read_delimited(path: Path) -> Table:
-    cells = _cells(path)
-    filled = np.not_equal(cells, None)  # type: ignore[call-overload]
-    if not filled.any():
-        raise InputError(f"{path}: the file is empty")
-    cells, filled = (part[filled.any(axis=1)] for part in (cells, filled))
-    widths = filled[:_MAX_TITLE_ROWS].sum(axis=1)
-    header = int(np.argmax(widths > widths.max() / 2))
-    if header + 1 == len(cells):
-        raise InputError(f"{path}: the table has a header and no rows")
-    used = filled[header:].any(axis=0)
-    names = [name or "" for name in cells[header, used]]
-    return Table(str(path), names, list(cells[header + 1 :, used].T))
+    with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as database:
+        try:
+            names = _load(path, database, scratch)
+        except duckdb.Error as error:
+            raise InputError(f"{path}: not a table: {str(error).splitlines()[0]}") from error
+        layout = find_layout(str(path), database.table("cells").limit(OPENING_ROWS).fetchall())
+        database.execute(f"delete from cells where rowid < {layout.first_row}")
+        spellings = [_spellings(database, name) for name in names]
+        titles = layout.header or range(1, len(names) + 1)
+        columns = []
+        for name, title, own in zip(names, titles, spellings, strict=True):
+            value = _plain_number(name, own, spellings, f"{path}: column {title!r}")
+            columns.append(_fetch(database, value, own.plain == own.cells))
+    return assemble(str(path), layout, columns)

@@ -1,41 +1,116 @@
-"""A table, whatever its file format."""
+"""A table, whatever its file format, and finding its header."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from edgebayes_runtime import Array, InputError
+from edgebayes_runtime.rows import cell_number, cell_text, find_name, plain_name
 
-
-def plain_name(name: str) -> str:
-    """What must be equal for two spellings to mean the same column or class."""
-    return " ".join(name.replace("_", " ").split()).casefold()
+OPENING_ROWS = 200
+_MOST_TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
 class Table:
     source: str
-    names: Sequence[str]
-    columns: Sequence[Array]  # of text, with None where a cell is empty
+    names: Sequence[str]  # "1", "2" and so on, if the file has no header
+    columns: Sequence[Array]  # numbers with NaN, or objects with None, where a cell is empty
+    has_header: bool = True
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
     def find(self, name: str) -> int | None:
         """The index of the column with this name or, counting from 1, this number."""
-        for spell in (str, plain_name):
-            matches = [i for i, own in enumerate(self.names) if spell(own) == spell(name)]
-            if len(matches) > 1:
-                raise InputError(f"{self.source}: {len(matches)} columns are named {name!r}")
-            if matches:
-                return matches[0]
-        return int(name) - 1 if name.isdecimal() and 0 < int(name) <= len(self.names) else None
+        try:
+            index = find_name(name, self.names)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+        if index is None and name.isdecimal() and 0 < int(name) <= len(self.names):
+            return int(name) - 1
+        return index
 
-    def require(self, name: str) -> int:
+    def require(self, name: str, advice: str = "") -> int:
         index = self.find(name)
         if index is None:
             shown = ", ".join(map(repr, self.names[:20])) + ", ..." * (len(self.names) > 20)
-            raise InputError(f"{self.source}: no column {name!r}; it has {shown}")
+            has = shown if self.has_header else f"{len(self.names)} columns and no header"
+            raise InputError(f"{self.source}: no column {name!r}{advice}; it has {has}")
         return index
 
     def texts(self, index: int | None) -> list[str | None]:
-        return [None] * len(self) if index is None else list(self.columns[index])
+        if index is None:
+            return [None] * len(self)
+        column = self.columns[index]
+        return list(column) if self._is_text(column) else list(map(cell_text, column.tolist()))
+
+    @staticmethod
+    def _is_text(column: Array) -> bool:
+        return column.dtype == object and all(isinstance(cell, str | None) for cell in column)
+
+
+def filled(column: Array) -> Array:
+    """A masked array, with NaN or None in its empty cells."""
+    is_empty = np.ma.getmaskarray(column)
+    if not is_empty.any() or column.dtype.kind in "mM":
+        return np.asarray(column)
+    nothing: Any = np.nan if column.dtype.kind in "iuf" else None
+    return np.asarray(np.where(is_empty, nothing, column))
+
+
+class Layout(NamedTuple):
+    first_row: int  # of the data
+    header: Sequence[Any] | None
+
+
+def _is_data(first: Sequence[Any], rest: Sequence[Sequence[Any]]) -> bool:
+    """Whether a first row is like those below it: a number or a repeated word in every cell."""
+    texts = [cell_text(cell) for cell in first]
+    if {plain_name(text or "") for text in texts} & {"label", "file"}:
+        return False
+    if len(first) > 2 and texts == [str(i + (texts[0] == "1")) for i in range(len(first))]:
+        return False
+    alike = unlike = 0
+    for text, cells in zip(texts, zip(*rest, strict=True), strict=True):
+        below = set(map(cell_text, cells)) - {None}
+        if text is None or not below:
+            continue
+        is_number = cell_number(text.replace(",", ".")) is not None
+        numbers = sum(cell_number(str(cell).replace(",", ".")) is not None for cell in below)
+        alike += is_number or text in below
+        unlike += (
+            not is_number
+            and (numbers > len(below) / 2 or len(below) < len(cells) / 4)
+            and text not in below
+        )
+    return alike > 0 and (unlike == 0 or alike > 4 * unlike > 4) if len(rest) else False
+
+
+def find_layout(source: str, opening: Sequence[Sequence[Any]]) -> Layout:
+    """From the first rows that are not empty. Titles above the header fill few of its cells."""
+    if not len(opening):
+        raise InputError(f"{source}: the file is empty")
+    widths = np.array([sum(cell is not None for cell in row) for row in opening[:_MOST_TITLE_ROWS]])
+    first = int(np.argmax(widths > widths.max() / 2))
+    if first + 1 < len(opening) and _is_data(opening[first], opening[first + 1 :]):
+        return Layout(first, None)
+    if first + 1 == len(opening):
+        if all(cell_number(cell) is None for cell in opening[first] if cell is not None):
+            raise InputError(f"{source}: the table has a header and no rows")
+        return Layout(first, None)
+    return Layout(first + 1, opening[first])
+
+
+def assemble(source: str, layout: Layout, columns: Sequence[Array]) -> Table:
+    """Leaves out the empty columns without a name that spreadsheets put around a table."""
+    if layout.header is None:
+        return Table(source, [str(i + 1) for i in range(len(columns))], columns, False)
+    named = [
+        ("" if name is None else cell_text(name) or str(name), column)
+        for name, column in zip(layout.header, columns, strict=True)
+        if name is not None or any(map(cell_text, column.tolist()))
+    ]
+    return Table(source, [name for name, _ in named], [column for _, column in named])

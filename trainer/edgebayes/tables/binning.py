@@ -57,7 +57,7 @@ def quantile_cuts(masses: Array, bins: int) -> list[int]:
     # Capped, so that one common value does not use up the bins of all the others.
     capped = np.minimum(masses, masses.sum() / bins)
     middles = (capped.cumsum() - capped / 2) / capped.sum()
-    return (np.flatnonzero(np.diff(np.floor(middles * bins))) + 1).tolist()  # type: ignore[no-any-return]
+    return (np.flatnonzero(np.diff(np.floor(middles * bins))) + 1).tolist()
 
 
 def weighted_quantiles(values: Array, masses: Array, shares: list[float]) -> Array:

@@ -27,6 +27,10 @@ class Plan(NamedTuple):
     categories: int = MAX_CATEGORIES
     features: frozenset[int] | None = None  # all, by default
 
+    @property
+    def costs_detail(self) -> bool:
+        return self.bins < Plan().bins
+
 
 def log_shares(counts: Array, alpha: float) -> Array:
     """Of each row within its class. A class with no counts gets the shares of all classes."""

@@ -127,8 +127,10 @@ class Counts:
         histograms = {}
         for feature, column in enumerate(schema.columns):
             if column.likelihood.kind == "bernoulli":
-                above = np.nextafter(np.float32([column.likelihood.number]), np.float32(np.inf))
-                values = np.float32([column.likelihood.number, above[0]])
+                above = np.nextafter(
+                    np.array([column.likelihood.number], np.float32), np.float32(np.inf)
+                )
+                values = np.array([column.likelihood.number, above[0]], np.float32)
                 histograms[feature] = Histogram(values, above, np.zeros((2, class_count)), False)
             elif column.likelihood.kind not in ("ignore", *COUNT_KINDS):
                 histograms[feature] = nothing

@@ -1,7 +1,7 @@
 """NaiveBayes, a scikit-learn estimator whose answers come from the C runtime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -17,7 +17,8 @@ from edgebayes_runtime.rows import Columns, as_columns
 
 from ..fitting.budget import DEFAULT_BUDGET
 from .counts import Counts
-from .fitting import Settings, fit_model
+from .export import blob_labels
+from .fitting import Fit, Settings, fit_model
 from .likelihoods import Choice
 from .refinement import Rows
 from .schema import Schema
@@ -66,14 +67,6 @@ def _checked_weights(sample_weight: Any, count: int) -> Array | None:
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
         raise InputError("sample weights must be finite, not negative, and not all zero")
     return np.array(np.broadcast_to(weights, count))
-
-
-def _blob_labels(classes: Array) -> list[Any]:
-    labels = [
-        label.item() if isinstance(label, np.generic) else label for label in classes.tolist()
-    ]
-    is_plain = {type(label) for label in labels} in ({str}, {int}, {float}, {bool})
-    return labels if is_plain else [str(label) for label in labels]
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -135,9 +128,14 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> "NaiveBayes":
-        """Rows that share a value of `groups` are held out together while refining."""
-        return self._learn(X, y, sample_weight, None, groups=groups, may_refine=True)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, classes: Any = None
+    ) -> "NaiveBayes":
+        """Rows that share a value of `groups` are held out together while refining. `classes` may
+        list more than occur in `y`."""
+        return self._learn(
+            X, y, sample_weight, None, classes=classes, groups=groups, may_refine=True
+        )
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -161,7 +159,6 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes: Any = None,
         groups: Any = None,
         may_refine: bool = False,
-        notes: dict[str, Any] | None = None,
     ) -> "NaiveBayes":
         parameters = self.get_params()
         likelihood = parameters.pop("likelihood")
@@ -172,7 +169,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             declared = np.unique(classes)
             if not np.isin(known, declared).all():
                 stranger = known[~np.isin(known, declared)][0]
-                raise InputError(f"y holds {stranger}, which is not in partial_fit's first classes")
+                raise InputError(f"y holds {stranger}, which is not among the declared classes")
             known, indices = declared, np.searchsorted(declared, known)[indices]
         if len(known) > blob.MAX_COLUMNS:
             raise InputError(f"{len(known):,} classes; a model holds at most {blob.MAX_COLUMNS:,}")
@@ -191,19 +188,18 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         counts = counts.with_room_for(values).plus(values, indices, weights)
         rows = Rows(values, indices, np.ones(len(indices)) if weights is None else weights)
-        fit = fit_model(
-            counts, _blob_labels(known), settings, rows if may_refine else None, groups, notes
-        )
+        fit = fit_model(counts, blob_labels(known), settings, rows if may_refine else None, groups)
         self._adopt(counts, known, fit)
         warn_of_non_normal(self.columns_)
         return self
 
-    def _adopt(self, counts: Counts, classes: Array, fit: Any) -> None:
-        self.counts_, self.classes_ = counts, classes
+    def _adopt(self, counts: Counts, classes: Array, fit: Fit) -> None:
+        self.counts_, self.classes_, self.fit_ = counts, classes, fit
         self.model_: Model = fit.model
         self.columns_ = summarise_columns(counts, fit)
         self.n_features_in_ = len(counts.schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        if hasattr(self, "feature_names_in_"):
+            delattr(self, "feature_names_in_")
         if counts.schema.is_named:
             self.feature_names_in_ = np.array([one.name for one in counts.schema.columns], object)
 
@@ -220,19 +216,23 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return inputs
 
-    def _in_parts(self, X: Any) -> Sequence[Any]:
+    def device_rows(self, X: Any) -> Array:
+        """The rows as the device takes them."""
         inputs = self._checked_like_training(X)
         if isinstance(inputs, np.ndarray) and self.model_.contents.categories:
-            return [as_columns(inputs)]  # so that numbers are names of categories, not their codes
-        if not sparse.issparse(inputs):
-            return [inputs]
+            inputs = as_columns(inputs)  # so that numbers name categories, and are not their codes
+        return self.model_.rows(inputs)
+
+    def _in_parts(self, X: Any) -> Iterator[Array]:
+        if not sparse.issparse(X):
+            return iter([self.device_rows(X)])
+        inputs = self._checked_like_training(X)
         step = _DENSE_VALUES_AT_ONCE // inputs.shape[1]
-        return [inputs[at : at + step] for at in range(0, inputs.shape[0], step)]
+        return (inputs[at : at + step].toarray() for at in range(0, inputs.shape[0], step))
 
     def predict(self, X: Any) -> Array:
-        parts = self._in_parts(X)
-        indices = np.concatenate([self.model_.results(part).class_index for part in parts])
-        likeliest = self.model_.contents.class_priors.argmax()
+        parts = [self.model_.results(part).class_index for part in self._in_parts(X)]
+        indices, likeliest = np.concatenate(parts), self.model_.contents.class_priors.argmax()
         return np.asarray(self.classes_[np.where(indices < 0, likeliest, indices)])
 
     def predict_proba(self, X: Any) -> Array:
@@ -252,4 +252,4 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def export(self, path: str | os.PathLike[str]) -> None:
         """Saves the blob."""
         check_is_fitted(self)
-        self.model_.save(path)
+        self.model_.export(path)

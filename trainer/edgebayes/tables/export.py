@@ -27,6 +27,14 @@ class Frame:
     category_names: dict[int, Sequence[str]] = field(default_factory=dict)
 
 
+def blob_labels(classes: Array) -> list[Any]:
+    labels = [
+        label.item() if isinstance(label, np.generic) else label for label in classes.tolist()
+    ]
+    is_plain = {type(label) for label in labels} in ({str}, {int}, {float}, {bool})
+    return labels if is_plain else [str(label) for label in labels]
+
+
 def _costs(scores: Array) -> Array:
     """Only differences between classes matter, so each row's best class costs nothing."""
     return np.asarray(scores.max(axis=1, keepdims=True) - scores)
@@ -86,7 +94,7 @@ def _table_blocks(
                 zeros + 1.0, zeros, np.zeros((len(own), 2)), all_costs, bits, True
             )
         elif kind == "BERN":
-            edges = np.float32([bins[0].edges[0] for bins in all_bins])
+            edges = np.array([bins[0].edges[0] for bins in all_bins], np.float32)
             block = blob.BernoulliBlock(np.nextafter(edges, np.float32(-np.inf)), all_costs, bits)
         axes = [axis for table in own for axis in table.axes]
         placed.append((block, [(axis.feature, axis.transform) for axis in axes]))
@@ -131,12 +139,16 @@ def export(
     misfit_nats: float = 0.0,
     notes: dict[str, Any] | None = None,
 ) -> blob.Contents:
-    """`misfit_nats` is the most that the Gaussian terms may cost a familiar row, above their least."""
+    """`misfit_nats` is the most that a familiar row's squared Gaussian distances may cost."""
     tables = [term for term in terms if isinstance(term, Table)]
     gaussians = [term for term in terms if isinstance(term, Gaussian)]
     widest = max((float(_costs(table.scores).max()) for table in tables), default=0.0)
     widest = min(widest, _WIDEST_8_BIT_COST) if cost_bits == 8 else widest
-    scale = blob.scale_for(max(widest / (2**cost_bits - 2), _FINEST_UNIT))
+    finest = _FINEST_UNIT
+    if not tables and not gaussians:  # weights alone may be tiny, as normalised complements are
+        largest = max((float(_costs(term.scores).max()) for term in terms), default=1.0)
+        finest *= min(max(largest / 16, 2.0**-8), 1)
+    scale = blob.scale_for(max(widest / (2**cost_bits - 2), finest))
     unit = blob.nats_per_unit(scale)
 
     codes = blob_categories(terms, frame)

@@ -18,14 +18,14 @@ from .export import Frame, blob_categories, export
 from .folds import assign_folds
 from .refinement import Rows
 from .selection import Fitter, Recipe, Task, choose_recipe, tempered
-from .terms import Gaussian, Table, Term, Weights
+from .terms import Gaussian, Table, Term, Weights, transformed
 
 _NOTE_BYTES = 160
 _FEWEST_ROWS_TO_REFINE = 10
 _MOST_REFINED_VALUES = 4e7  # rows times terms times classes; beyond it, a sample is refined on
 _FEWEST_SAMPLED_ROWS = 20_000
 _ROWS_FOR_FEWER_FOLDS = 10_000
-_LEAST_MISFIT_NATS = 30.0
+_LEAST_MISFIT_NATS, _MOST_MISFIT_NATS = 30.0, 4000.0
 
 
 @dataclass(frozen=True)
@@ -112,18 +112,17 @@ def _plan(
 
 
 def _misfit_nats(terms: Sequence[Term], counts: Counts) -> float:
-    """Twice what each Gaussian term costs the nearest class at its column's extremes, but no more
-    than a value ten thousand deviations out would."""
+    """What the Gaussian terms may cost a familiar row: twice the sum of what each costs the second
+    farthest value of any class."""
     total = _LEAST_MISFIT_NATS
     for term in terms:
         if isinstance(term, Gaussian):
             histogram = counts.histograms[term.feature].occupied()
-            rows = np.zeros((len(histogram.values), term.feature + 1), np.float32)
-            rows[:, -1] = histogram.values
-            costs = term.offsets - term.design(rows) @ term.scores
+            values = transformed(histogram.values, term.transform or blob.Transform())
+            costs = term.precisions * (values[:, None] - term.means) ** 2 / 2
             usual = np.sort(np.where(histogram.counts > 0, costs, 0), axis=0)[-2].max()
-            total += 2 * min(float(usual), 500.0)
-    return min(total, 4000.0)
+            total += 2 * min(float(usual), _MOST_MISFIT_NATS / 8)
+    return min(total, _MOST_MISFIT_NATS)
 
 
 def _device_rows(values: Any, terms: Sequence[Term], frame: Frame) -> Array:
@@ -157,12 +156,11 @@ def fit_model(
     settings: Settings,
     rows: Rows | None = None,
     groups: Array | None = None,
-    notes: dict[str, Any] | None = None,
 ) -> Fit:
     """Refines if the settings ask for it and the counted `rows` are given."""
-    frame, notes = _frame(counts, labels), dict(notes or {})
+    frame = _frame(counts, labels)
     is_refined = settings.refine and rows is not None and len(rows) >= _FEWEST_ROWS_TO_REFINE
-    is_refined = is_refined and np.count_nonzero(counts.class_weights) > 1
+    is_refined = is_refined and int(np.count_nonzero(counts.class_weights)) > 1
     plan, terms = _plan(counts, frame, settings, is_refined)
 
     seen = counts.class_weights / counts.class_weights.sum()
@@ -179,7 +177,7 @@ def fit_model(
         return Model(blob.encode(export(own, priors, frame, plan.cost_bits, misfit, own_notes)))
 
     if rows is None or not is_refined or not terms:
-        return Fit(model_of(terms, notes), terms, plan, None, None)
+        return Fit(model_of(terms), terms, plan, None, None)
 
     def affordable(singles: Sequence[Term], pairs: list[Table]) -> list[Table]:
         while pairs and _size([*singles, *pairs], frame, plan) > usable_bytes(settings.budget):
@@ -206,7 +204,7 @@ def fit_model(
     ]
     held_out = HeldOut(Results.joined(answers), np.concatenate([part.classes for part in parts]))
     accuracy = float(np.mean(held_out.results.class_index == held_out.classes))
-    notes |= {
+    notes = {
         "accuracy": round(accuracy, 4),
         "held_out_by": ["rows" if groups is None else "group"],
     }

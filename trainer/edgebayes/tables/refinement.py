@@ -1,6 +1,7 @@
 """Refines counted terms to predict the class, which undoes double counting. The device's code does
 not change: each term gets a weight, and each table a smooth correction, under Gaussian priors."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -151,7 +152,7 @@ class Refiner:
     def _fit_shared_weight(self) -> float:
         scores = self._design @ self._counted
         return min(
-            2.0 ** -np.arange(0, 10, 0.5),
+            (math.sqrt(0.5**halvings) for halvings in range(20)),
             key=lambda weight: residuals(weight * scores + self._log_priors, self._rows)[0],
         )
 
@@ -160,7 +161,7 @@ class Refiner:
 
     def refine(self, deviation: float, rebalance: bool = False) -> list[Term]:
         """`deviation` is how far, in nats, a correction is expected to go; 0 allows none. To
-        `rebalance` is to fit twice, the second time with more freedom for the terms that used it."""
+        `rebalance` is to fit again, with more freedom for the terms that used theirs."""
         terms = self._optimise(deviation)
         if not rebalance:
             return terms

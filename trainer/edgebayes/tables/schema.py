@@ -10,6 +10,7 @@ from scipy import sparse
 
 from edgebayes_runtime import Array, InputError, blob
 from edgebayes_runtime.rows import (
+    MOST_STRAY_WORDS,
     Columns,
     as_columns,
     cell_text,
@@ -25,7 +26,6 @@ from .likelihoods import COUNT_KINDS, Choice, Likelihood, resolve
 
 SAMPLE_ROWS = 16384
 MAX_CATEGORIES = 100_000
-_MOST_STRAY_WORDS = 0.1  # of a column of numbers
 _FEWEST_ROWS_FOR_ID = 30
 _ID_NAME = re.compile(r"(^| )(id|uid|udi|uuid|index|serial|unnamed: 0)$|^$")
 # A name's last word; the period; and the least that the column must span to be that cycle.
@@ -83,7 +83,7 @@ def _infer_number(name: str, numbers: Array, is_named: bool) -> Column:
     for pattern, period, span in _CYCLES:
         is_cycle = pattern.search(plain_name(name)) and len(values) and np.ptp(values) >= span
         if is_cycle and values.min() >= 0 and values.max() <= period:
-            return Column(name, Likelihood("cyclic", period))
+            return Column(name, Likelihood("cyclic", float(period)))
     return Column(name, Likelihood("binned"))
 
 
@@ -95,7 +95,7 @@ def _infer(name: str, cells: Array, own: Likelihood, general: Likelihood, is_nam
             raise InputError(f"column {name!r} holds dates; derive a number, such as the hour")
         return Column(name, Likelihood("ignore"), "it holds dates")
     numbers, words = column_numbers(cells)
-    is_text = len(words) > 0 and len(words) > _MOST_STRAY_WORDS * np.isfinite(numbers).sum()
+    is_text = len(words) > 0 and len(words) > MOST_STRAY_WORDS * np.isfinite(numbers).sum()
     if own.kind == "categorical" or (own.kind == "auto" and general.kind == "categorical"):
         # Numbers stay numbers on the device, unless float32 would confuse them.
         by_name = len(words) > 0 or bool((np.abs(numbers[np.isfinite(numbers)]) > 2**24).any())

@@ -69,6 +69,6 @@ def warn_of_non_normal(columns: list[ColumnSummary]) -> None:
     if odd := [column for column in columns if "not normal" in column.detail]:
         others = f" and {len(odd) - 1} more" * (len(odd) > 1)
         notice(
-            f"not normal within a class: {odd[0].name!r} ({odd[0].detail.split(': ')[-1]}){others}; "
+            f"not normal in a class: {odd[0].name!r} ({odd[0].detail.split(': ')[-1]}){others}; "
             "binned, gaussian:robust or gaussian:yeo-johnson may fit better"
         )

@@ -10,6 +10,8 @@ from edgebayes_runtime import Array, blob
 
 from .counts import wrapped
 
+_MOST_DEVIATIONS = 8.0
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -38,6 +40,10 @@ class Axis:
         return np.where(is_present, found, -1)
 
 
+def joint_bins(first: Array, second: Array, second_size: int) -> Array:
+    return np.where((first < 0) | (second < 0), -1, first * second_size + second)
+
+
 @dataclass(frozen=True)
 class Table:
     """A row per bin of one feature, or per pair of bins of two."""
@@ -52,11 +58,7 @@ class Table:
 
     def locate(self, rows: Array) -> Array:
         found = [axis.locate(rows) for axis in self.axes]
-        if len(found) == 1:
-            return found[0]
-        return np.where(
-            (found[0] < 0) | (found[1] < 0), -1, found[0] * len(self.axes[1]) + found[1]
-        )
+        return found[0] if len(found) == 1 else joint_bins(found[0], found[1], len(self.axes[1]))
 
     def design(self, rows: Array) -> Any:
         """The matrix that gives each row's log-likelihoods when multiplied by `scores`."""
@@ -108,6 +110,9 @@ class Gaussian:
 
     def design(self, rows: Array) -> Any:
         values = transformed(rows[:, self.feature], self.transform or blob.Transform())
+        # One wild value would otherwise outweigh all the other rows.
+        reach = _MOST_DEVIATIONS / np.sqrt(np.maximum(self.precisions, 1e-300))
+        values = values.clip((self.means - reach).min(), (self.means + reach).max())
         powers = (values[:, None] - self.means.mean()) ** np.array([2, 1, 0])
         return sparse.csr_array(np.where(np.isfinite(values)[:, None], powers, 0))
 

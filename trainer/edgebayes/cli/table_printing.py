@@ -1,0 +1,45 @@
+"""The result of training on a table, as text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .model_printing import leading
+from .printing import HELD_OUT, percent, shown, table
+
+if TYPE_CHECKING:
+    from ..tables.training import TableTraining
+
+_MOST_LISTED = 40
+
+
+def table_training(training: TableTraining, output: Path, budget: int) -> None:
+    size = len(training.model.blob)
+    classes = [f"{shown(label)} ({rows:,})" for label, rows in training.class_rows.items()]
+    print(f"Wrote {output}: {size:,} of {budget:,} bytes, from {training.rows:,} rows.")
+    print(f"Classes: {', '.join(classes[:_MOST_LISTED])}{', ...' * (len(classes) > _MOST_LISTED)}.")
+    # In a wide table, what is left out or combined matters most.
+    listed = training.columns
+    if len(listed) > _MOST_LISTED:
+        kinds = Counter(column.likelihood for column in listed)
+        print("Columns:", ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) + ".")
+        listed = [one for one in listed if one.likelihood in ("ignored", "pair")][:_MOST_LISTED]
+    if listed:
+        rows = [(column.name, column.likelihood, column.detail) for column in listed]
+        table([("column", "likelihood", ""), *rows], "<")
+    print(f"Method: {training.method}.")
+    print(f"Leans on: {leading(training.ranking.overall)}.")
+    if result := training.held_out:
+        print(
+            f"Held-out accuracy: {percent(result.accuracy)} ({HELD_OUT[training.held_out_by]}); "
+            f"mean F1 {percent(result.f1)}; calibration error {result.calibration_error:.3f}."
+        )
+    else:
+        print("There are too few rows or classes to measure the accuracy.")
+    if training.unlimited_accuracy is not None:
+        print(
+            "The budget cost bins, categories or columns. With no budget the accuracy is "
+            f"{percent(training.unlimited_accuracy)}."
+        )
