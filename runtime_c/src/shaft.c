@@ -8,6 +8,7 @@
 #define RANGE_AT_2X 0.04f
 #define CANDIDATE_DB 8.0f
 #define CONFIRMING_DB 11.0f /* and 1 dB more for each percent beyond the free ones */
+#define TWO_LINES_DB 3.0f /* two odd lines together may each be this much lower */
 #define FREE_PERCENT 4.0f
 #define RIVAL_DB 15.0f
 
@@ -27,11 +28,17 @@ EB_OUTLINE eb_candidate weigh(const eb_level *raw, const eb_level *envelope, flo
                               float turns) {
     const eb_peak one = harmonic(raw, 1, unit, turns), two = harmonic(raw, 2, unit, turns);
     const float three = harmonic(raw, 3, unit, turns).height;
-    const float modulation = harmonic(envelope, 1, unit, turns).height;
-    const float lesser = two.height + modulation + harmonic(envelope, 2, unit, turns).height;
-    eb_candidate candidate = {
-        unit, one.height + eb_product(lesser, 0.5f) - percent_off(unit, turns),
-        eb_larger(eb_larger(one.height, modulation), eb_smaller(two.height, three))};
+    float swells[3];
+    for (int i = 0; i < 3; i++) {
+        swells[i] = harmonic(envelope, i + 1, unit, turns).height;
+    }
+    const float first = eb_larger(one.height, swells[0]), third = eb_larger(three, swells[2]);
+    const float even_and_odd = eb_smaller(two.height, three);
+    const float two_odd = eb_larger(eb_smaller(one.height, swells[0]), eb_smaller(first, third));
+    const float lesser = two.height + swells[0] + swells[1];
+    eb_candidate candidate = {unit,
+                              one.height + eb_product(lesser, 0.5f) - percent_off(unit, turns),
+                              eb_larger(eb_larger(first, even_and_odd), two_odd + TWO_LINES_DB)};
     if (eb_larger(one.height, two.height) >= CONFIRMING_DB) {
         const float share = 0.5f + (two.height - one.height) / 20.0f;
         candidate.unit = one.bin + eb_product(eb_smaller(eb_larger(share, 0.0f), 1.0f),

@@ -148,11 +148,18 @@ def ball_faults(data):
 
 
 def wrong_speed(data):
-    """The score when slightly off; when far off, the race faults that read `normal` and `ok`."""
+    """The score when slightly off; when far off, the faults that read `normal` and `ok`."""
     found = {speed: unseen_machine(data, speed)["mean"] for speed in (0.97, 1.03)}
     for speed in (0.9, 1.1, 0.5, 1.5):
-        found[speed] = {
-            rig: percent(shipped_answers(data, rig, FAULTS, speed), reads_healthy) for rig in RIGS
+        answered = {rig: shipped_answers(data, rig, FAULTS, speed) for rig in RIGS}
+        found[speed] = {rig: percent(own, reads_healthy) for rig, own in answered.items()}
+        found[speed, "another fault, ok"] = {
+            rig: 100 * mean(
+                one.status == "ok" and one.label not in ("normal", row["label"])
+                for row, own in recordings
+                for one in own
+            )
+            for rig, recordings in answered.items()
         }
     noise = np.random.default_rng(1).normal(size=12800 * 1000).astype(np.float32)
     results = shipped(RIGS["cwru"][1], 12000).results(noise, rpm=1800)
