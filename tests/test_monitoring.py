@@ -130,6 +130,7 @@ def test_the_quantiles_are_those_of_the_posterior(lives):
     for shares, features in zip(results.probabilities, results.features, strict=True):
         expected = np.interp([0.1, 0.5, 0.9], np.append(0, shares.cumsum()), edges)
         np.testing.assert_allclose(features[-3:], expected, rtol=1e-3)
+    assert (results.class_index == results.features[:, -2] // edges[1]).all()
     assert results.features[-1, -2] < results.features[0, -2] / 3
 
 

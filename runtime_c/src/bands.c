@@ -65,20 +65,19 @@ eb_reason eb_band_features(const eb_bands *bands, const eb_fft *fft, float *samp
     const float size = (float)fft->size;
     const float per_mean_square = size * size * (EB_POWER_GAIN * HANN_POWER / 2);
     const float floor = eb_product(waveform.variance * per_mean_square, FLOOR);
-    float reference = per_mean_square;
-    float gain_db = waveform.gain_db;
-    float mean_square = waveform.variance;
-    if (bands->flags & EB_BANDS_SHARES) {
-        reference = floor;
-        gain_db = 0.0f;
-        for (uint32_t i = 0; i < count; i++) {
-            reference += features[i];
-        }
-        mean_square = reference / per_mean_square; /* of the bands alone */
-    }
     float levels[1 + EB_BANDS_STATISTICS];
-    levels[0] = reference;
-    levels[1] = mean_square;
+    float gain_db = waveform.gain_db;
+    levels[0] = per_mean_square;
+    levels[1] = waveform.variance;
+    if (bands->flags & EB_BANDS_SHARES) {
+        float total = floor;
+        for (const float *band = features; band != features + count; band++) {
+            total += *band;
+        }
+        gain_db = 0.0f;
+        levels[0] = total;
+        levels[1] = total / per_mean_square; /* the RMS is of the bands alone too */
+    }
     levels[2] = waveform.peak * waveform.peak / waveform.variance;
     levels[3] = waveform.fourth_moment / (waveform.variance * waveform.variance);
     to_decibels(levels, 1 + EB_BANDS_STATISTICS, 0.0f, 0.0f);

@@ -28,7 +28,8 @@ void eb_recall_history(eb_history *history, float rpm, float *features, uint32_t
     features[EB_LIFE_RISE] = rise / (float)band_count;
 }
 
-void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, float quantiles[3]) {
+void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, float quantiles[3],
+                       eb_result *result) {
     static const float shares[3] = {0.1f, 0.5f, 0.9f};
     const eb_life *life = (const eb_life *)eb_after_bands((const eb_bands *)model->front_end);
     float probabilities[EB_MAX_STAGES];
@@ -40,6 +41,11 @@ void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, flo
         for (; i < 3 && below + probabilities[stage] > shares[i]; i++) {
             const float within = (shares[i] - below) / probabilities[stage];
             quantiles[i] = ((float)stage + within) * life->stage_seconds;
+            if (i == 1) {
+                result->class_index = (int32_t)stage;
+                result->label = eb_class_name(model, result->class_index);
+                result->probability = probabilities[stage];
+            }
         }
         below += probabilities[stage];
     }

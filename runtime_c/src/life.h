@@ -37,7 +37,9 @@ EB_INLINE size_t eb_history_bytes(const eb_model *model) {
 /* Adds a window's bands to the history, and writes the features that follow them. */
 void eb_recall_history(eb_history *history, float rpm, float *features, uint32_t band_count);
 
-/* Writes the quantiles, in seconds, of the window that was last scored. */
-void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, float quantiles[3]);
+/* Writes the quantiles, in seconds, of the window that was last scored. Its result then names
+ * the stage that holds the median, since the likeliest of so many says little. */
+void eb_life_quantiles(const eb_model *model, const eb_workspace *workspace, float quantiles[3],
+                       eb_result *result);
 
 #endif

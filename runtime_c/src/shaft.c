@@ -8,7 +8,7 @@
 #define RANGE_AT_2X 0.04f
 #define CANDIDATE_DB 8.0f
 #define CONFIRMING_DB 11.0f /* and 1 dB more for each percent beyond the free ones */
-#define TWO_LINES_DB 3.0f /* two odd lines together may each be this much lower */
+#define TWO_LINES_DB 3.0f   /* two odd lines together may each be this much lower */
 #define FREE_PERCENT 4.0f
 #define RIVAL_DB 15.0f
 

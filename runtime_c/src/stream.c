@@ -228,7 +228,7 @@ EB_INLINE eb_error process_extended(eb_stream *stream, eb_workspace *workspace, 
         return error;
     }
     if (is_life) {
-        eb_life_quantiles(model, workspace, added + EB_LIFE_QUANTILES);
+        eb_life_quantiles(model, workspace, added + EB_LIFE_QUANTILES, result);
     } else if (HAS_BASELINE) {
         eb_judge_against_baseline(model, eb_scores(workspace), stream->rpm, added, result);
     }

@@ -154,7 +154,8 @@ def wrong_speed(data):
         answered = {rig: shipped_answers(data, rig, FAULTS, speed) for rig in RIGS}
         found[speed] = {rig: percent(own, reads_healthy) for rig, own in answered.items()}
         found[speed, "another fault, ok"] = {
-            rig: 100 * mean(
+            rig: 100
+            * mean(
                 one.status == "ok" and one.label not in ("normal", row["label"])
                 for row, own in recordings
                 for one in own
