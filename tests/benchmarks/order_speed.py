@@ -7,7 +7,6 @@ import logging
 import tempfile
 
 import edgebayes
-from edgebayes.vibration.bearing_model import bearing
 
 RATE, RPM, WINDOWS = 12000, 1800, 12
 
@@ -18,7 +17,7 @@ def main():
         data = edgebayes.simulate(scratch, rate=RATE, seconds=1.2)
         bands = edgebayes.train(data, window=1024).model
         for unit in (None, "g"):
-            model = bearing(bearing="6205", rate=RATE, unit=unit).model
+            model = edgebayes.bearing(bearing="6205", rate=RATE, unit=unit).model
             seconds = model.contents.front_end.window_at(RPM) / RATE
             for target in ("cortex-m4", "cortex-a53"):
                 cost = edgebayes.validate(model, data, target, limit=WINDOWS, rpm=RPM)

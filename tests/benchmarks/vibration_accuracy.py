@@ -18,7 +18,6 @@ import soxr
 from scipy.signal import butter, sosfilt
 
 import edgebayes
-from edgebayes.vibration.bearing_model import bearing
 
 # The lowest sample rate of each rig, and BPFO, BPFI, BSF and FTF.
 RIGS = {
@@ -113,7 +112,7 @@ def parts(rows, folder, start, end, noise_db=None):
 
 @cache
 def shipped(orders, rate):
-    return bearing(orders=orders, rate=rate).model
+    return edgebayes.bearing(orders=orders, rate=rate).model
 
 
 def shipped_answers(data, rig, labels, speed=1.0, rate=None):

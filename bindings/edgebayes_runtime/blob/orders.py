@@ -114,8 +114,12 @@ class Orders:
                 name if name in FAULTS else max(FAULTS, key=value.__getitem__), value
             )
         if name in LEADS:
-            place = "clearer than any other fault" if own > 0 else "not the clearest fault"
-            return f"{_fault_line(name.removesuffix('_lead'), value)}; {place}"
+            fault = name.removesuffix("_lead")
+            if own < 0:  # its tallest tooth may be a harmonic of the clearer fault
+                return f"{fault.replace('_', ' ')}: its harmonics score {-own:.0f} less than the clearest"
+            return (
+                f"{_fault_line(fault, value)}; its harmonics score {own:.0f} more than any other's"
+            )
         if name in (*SHAFT_HEIGHTS, *SHAFT_LEVELS):
             level = "above the floor" if name in SHAFT_HEIGHTS else "RMS"
             hertz = int(name[0]) * value["rpm"] / 60

@@ -8,7 +8,7 @@ from typer import Option
 import edgebayes
 
 from . import printing, recording_printing
-from .app import Json, app
+from .app import Json, Output, app
 
 BearingNames = Annotated[
     list[str] | None,
@@ -74,7 +74,7 @@ def reading_options(rpm: Rpm = None, axis: Axis = None) -> None:
 
 @app.command()
 def bearing(
-    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The file to write.")],
+    output: Output,
     rate: Annotated[int, Option(metavar="HZ", help="The device's sample rate.")],
     bearing: BearingNames = None,
     geometry: Geometries = None,
@@ -85,9 +85,7 @@ def bearing(
     json: Json = False,
 ) -> None:
     """Make a fault model from a bearing's geometry, with no recordings."""
-    from ..vibration import bearing_model
-
-    training = bearing_model.bearing(
+    training = edgebayes.bearing(
         output,
         rate=rate,
         bearing=bearing,
