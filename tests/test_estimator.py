@@ -155,9 +155,10 @@ def test_a_failed_partial_fit_changes_nothing():
     assert list(model.counts_.schema.columns[0].categories) == ["a", "b"]
 
 
-def test_the_counting_kernel_is_numpys_histogram_on_a_large_table():
+@pytest.mark.parametrize("skew", [0.1, 1, 10])
+def test_the_counting_kernel_is_numpys_histogram_on_a_large_table(skew):
     random = np.random.default_rng(0)
-    X, y = random.lognormal(size=(40001, 3)).astype(np.float32), random.integers(0, 2, 40001)
+    X, y = random.lognormal(0, skew, (40001, 19)).astype(np.float32), random.integers(0, 2, 40001)
     X[::7, 1] = np.nan
     for feature, own in counting().fit(X, y).counts_.histograms.items():
         edges = [-np.inf, *own.edges, np.inf]

@@ -54,6 +54,21 @@ def test_any_model_scores_as_the_specification_says(seed):
     assert_as_specified(model, awkward_rows(random, 8, model.feature_count))
 
 
+@given(seeds, st.sampled_from([np.float32, np.float64]))
+def test_a_batch_of_gaussian_rows_has_the_bits_of_single_ones(seed, dtype):
+    random = np.random.default_rng(seed)
+    features, classes = map(int, random.integers(1, 40, 2))
+    model = model_of([random_gaussian(random, features, classes)], [1] * classes)
+    rows = awkward_rows(random, 70, features).astype(dtype)
+    whole, *singles = (
+        model.results(part, scores=True, probabilities=True) for part in [rows, *rows[:, None]]
+    )
+    for name in ("answers", "scores", "probabilities"):
+        expected = np.concatenate([getattr(single, name) for single in singles])
+        np.testing.assert_array_equal(getattr(whole, name), expected)
+    assert model.predict(rows).tolist() == [result.label or "class 0" for result in whole]
+
+
 @pytest.mark.parametrize("cost_bits", [8, 16])
 @pytest.mark.parametrize(("features", "classes"), [(700, 3), (5, blob.MAX_COLUMNS), (300, 50)])
 def test_large_models_do_not_overflow_their_sums(features, classes, cost_bits):

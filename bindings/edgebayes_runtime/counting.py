@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._c import Array, ffi, lib, pointer
+from ._c import Array, check, ffi, lib, pointer
+
+_SAMPLE_ROWS = 2048
 
 
 class LabelledRows:
@@ -22,41 +24,34 @@ class LabelledRows:
         if len(lengths) > 1 or (self._classes.view(np.uint32) >= class_count).any():
             raise ValueError("every row needs one class index, and one weight if any has")
 
-    def _for_c(self, features: Sequence[int]) -> Any:
-        if not all(0 <= feature < self._rows.shape[1] for feature in features):
-            raise IndexError("no such feature")
+    def _for_c(self, rows: Array) -> Any:
         labels = pointer(self._classes, "int32_t"), pointer(self._weights, "double")
-        return (
-            pointer(self._rows),
-            len(self._rows),
-            *self._rows.strides,
-            *labels,
-            self._class_count,
-        )
+        return (pointer(rows), len(rows), *rows.strides, *labels, self._class_count)
 
     def histograms(self, edges: Mapping[int, Array]) -> dict[int, Array]:
         """Per feature, cells by classes. A value's cell is the number of edges at or below it."""
-        padded, counts, requests = [], {}, []
-        for feature, own in edges.items():
-            cells = 1 << len(own).bit_length()
-            padded.append(np.full(cells, np.inf, np.float32))
-            padded[-1][: len(own)] = own
+        sample = self._rows[:: 1 + len(self._rows) // _SAMPLE_ROWS, list(edges)]
+        usable = np.where(np.isfinite(sample), sample, np.nan).clip(-1e37, 1e37)
+        lows, highs = (np.nan_to_num(f.reduce(usable, initial=np.nan)) for f in (np.fmin, np.fmax))
+        kept, counts, requests = [], {}, []
+        for (feature, own), low, high in zip(edges.items(), lows, highs, strict=True):
+            kept.append(np.ascontiguousarray(own, np.float32))
             counts[feature] = np.zeros((len(own) + 1, self._class_count))
-            tables = pointer(padded[-1], "float"), cells, pointer(counts[feature], "double")
-            requests.append((feature, *tables))
+            grid = pointer(kept[-1], "float"), len(own), low, high
+            column = range(self._rows.shape[1])[feature]
+            requests.append((column, *grid, pointer(counts[feature], "double")))
         histograms = ffi.new("host_histogram[]", requests)
-        lib.host_count_cells(self._for_c(list(edges)), histograms, len(requests))
+        check(lib.host_count_cells(self._for_c(self._rows), histograms, len(requests)))
         return counts
 
     def moments(self, features: Sequence[int]) -> tuple[Array, Array, Array]:
         """The weight, mean and scatter, each as classes by features."""
-        indices = np.array(features, np.int32)
-        origins = np.full((self._class_count, len(features)), np.nan)
-        sums = np.zeros((*origins.shape, 3))
+        is_all = list(features) == list(range(self._rows.shape[1]))
+        rows = np.ascontiguousarray(self._rows if is_all else self._rows[:, list(features)])
+        origins = np.zeros((self._class_count, len(features)))
+        sums = np.zeros((self._class_count, 3, len(features)))
         results = pointer(origins, "double"), pointer(sums, "double")
-        lib.host_sum_powers(
-            self._for_c(features), pointer(indices, "int32_t"), len(indices), *results
-        )
-        weight, first, second = sums.transpose(2, 0, 1)
+        lib.host_sum_powers(self._for_c(rows), len(features), *results)
+        weight, first, second = sums.transpose(1, 0, 2)
         offset = first / np.where(weight > 0, weight, 1)
-        return weight, np.nan_to_num(origins) + offset, np.maximum(second - first * offset, 0)
+        return weight, origins + offset, np.maximum(second - first * offset, 0)

@@ -21,7 +21,6 @@ from .stream import INT16_SCALE, Stream, classify_signal, classify_window
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _classify_one = lib.host_classify_one
-_from_buffer = ffi.from_buffer
 _unpack_answer = struct.Struct("<BBHf").unpack
 _new_tuple = tuple.__new__
 
@@ -82,8 +81,10 @@ class Model:
         """One row, or one window of samples, with the lowest latency."""
         if type(row) is np.ndarray and row.shape == self._row_shape:
             dtype = row.dtype
-            if (dtype is _FLOAT32 or dtype is _FLOAT64) and row.flags.carray:
-                packed = _classify_one(self._c, _from_buffer(row), dtype is _FLOAT64)
+            if dtype is _FLOAT32 or dtype is _FLOAT64:
+                packed = _classify_one(
+                    self._c, row.tobytes(), dtype is _FLOAT64
+                )  # quicker than a view
                 reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
                 return _new_tuple(
                     Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
@@ -130,18 +131,18 @@ class Model:
             return classify_signal(self, array, rpm, **wanted)
         rows = self.rows(inputs)
         results, outputs = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
-        is_double = rows.dtype == _FLOAT64
-        check(
-            lib.host_classify_rows(
-                self._c, pointer(rows), len(rows), *rows.strides, is_double, outputs
-            )
-        )
+        self._classify_rows(rows, outputs, None)
         return results
 
     def predict(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A label per input. Bad input is answered from the priors; results() tells it apart."""
-        indices = self.results(inputs, rpm=rpm).class_index
-        return np.append(self.classes, self.classes[self._likeliest_class]).take(indices)
+        if self.sample_rate:
+            indices = self.results(inputs, rpm=rpm).class_index
+        else:
+            rows = self.rows(inputs)
+            indices = np.empty(len(rows), np.int32)
+            self._classify_rows(rows, (ffi.NULL,) * 4, indices)
+        return self._labels_or_likeliest.take(indices)
 
     def predict_proba(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A probability per input and class, in the order of `classes`."""
@@ -161,8 +162,13 @@ class Model:
         return Stream(self, scale, scores, probabilities, features)
 
     @cached_property
-    def _likeliest_class(self) -> int:
-        return int(self.predict_proba(np.full((1, self.feature_count), np.nan)).argmax())
+    def _labels_or_likeliest(self) -> Array:
+        """Index -1, for bad input, is the likeliest class beforehand."""
+        return np.append(self.classes, self.classes[self.contents.class_priors.argmax()])
+
+    def _classify_rows(self, rows: Array, outputs: Any, labels: Array | None) -> None:
+        layout = (pointer(rows), len(rows), *rows.strides, rows.dtype == _FLOAT64)
+        check(lib.host_classify_rows(self._c, layout, outputs, pointer(labels, "int32_t")))
 
     def _is_signal(self, array: Array) -> bool:
         return array.shape[1:] != self._row_shape or self.axes == self.feature_count

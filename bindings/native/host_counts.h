@@ -16,17 +16,19 @@ typedef struct {
 
 typedef struct {
     size_t feature;
-    const float *edges; /* sorted, and padded with infinities to one less than a power of two */
-    size_t padded_cells;
-    double *counts; /* cells by classes */
+    const float *edges; /* sorted */
+    size_t edge_count;
+    float low, high; /* where nearly all values lie; only the speed depends on it */
+    double *counts;  /* cells by classes */
 } host_histogram;
 
-/* Adds each row's weight to the cell whose number is that of the edges at or below its value. */
-void host_count_cells(host_labelled_rows rows, const host_histogram *histograms, size_t count);
+/* Returns an eb_error. Adds each row's weight to the cell whose number is that of the edges at or
+ * below its value. */
+int host_count_cells(host_labelled_rows rows, const host_histogram *histograms, size_t count);
 
-/* Adds to sums[class][feature][0..2] the weight, and the weighted first and second powers of the
- * distance from origins[class][feature], which is set from the first value if it is NaN. */
-void host_sum_powers(host_labelled_rows rows, const int32_t *features, size_t count,
-                     double *origins, double *sums);
+/* For rows whose values are adjacent. Adds to sums[class][0..2][feature] the weight, and the
+ * weighted first and second powers of the distance from origins[class][feature], the first value.
+ */
+void host_sum_powers(host_labelled_rows rows, size_t features, double *origins, double *sums);
 
 #endif

@@ -20,9 +20,17 @@ typedef struct {
     float *features;
 } host_outputs;
 
-/* Rows of float or double, with strides in bytes. Returns an eb_error. */
-int host_classify_rows(const eb_model *model, const char *rows, size_t count, ptrdiff_t row_stride,
-                       ptrdiff_t value_stride, int is_double, host_outputs outputs);
+/* Rows of float or double, with strides in bytes. */
+typedef struct {
+    const char *values;
+    size_t count;
+    ptrdiff_t row_stride, value_stride;
+    int is_double;
+} host_rows;
+
+/* Fills `labels` with class indices if it is given, and `outputs` if not. Returns an eb_error. */
+int host_classify_rows(const eb_model *model, host_rows rows, host_outputs outputs,
+                       int32_t *labels);
 
 /* One contiguous row, with the answer packed into an integer, which is the cheapest thing for cffi
  * to return: the probability's bits << 32 | (class_index + 1) << 16 | status << 8 | reason. */

@@ -1,9 +1,6 @@
 """Joins the cells of a fine grid into bins."""
 
-import heapq
-
 import numpy as np
-from scipy.special import xlogy
 
 from edgebayes_runtime import Array
 
@@ -13,42 +10,36 @@ _MARGIN_IN_RANGES = 10.0
 
 
 def _information(counts: Array) -> Array:
-    """Rows times class entropy, in nats, along the last axis."""
-    totals = counts.sum(axis=-1)
-    return np.asarray(xlogy(totals, totals) - xlogy(counts, counts).sum(axis=-1))
-
-
-def _best_cut(counts: Array) -> tuple[float, int]:
-    """The best cut, and what it gains beyond the cost of describing it (Fayyad and Irani, 1993)."""
-    if len(counts) < 2:
-        return 0.0, 0
-    running = counts.cumsum(axis=0)
-    whole, below = running[-1], running[:-1]
-    above = np.maximum(whole - below, 0)
-    cut = int(np.argmin(_information(below) + _information(above)))
-    parts = np.stack([whole, below[cut], above[cut]])
-    information, classes = _information(parts), (parts > 0).sum(axis=1)
-    entropies = classes * information / np.maximum(parts.sum(axis=1), 1e-300)
-    cost = np.log(max(whole.sum() - 1, 1)) + classes[0] * np.log(3) - entropies @ [1, -1, -1]
-    return float(information @ [1, -1, -1] - cost), cut + 1
+    """Rows times class entropy, in nats, with the classes along the first axis."""
+    totals = counts.sum(axis=0)
+    spread = np.einsum("i...,i...->...", counts, np.log(counts + 1e-300))
+    return np.asarray(totals * np.log(totals + 1e-300) - spread)
 
 
 def supervised_cuts(counts: Array, most: int) -> list[int]:
-    """The cells at which bins start, apart from the first: up to `most`, the best first."""
+    """The cells at which bins start, apart from the first: up to `most`, the coarsest first. Each
+    bin is cut where that gains most, while the gain pays for describing the cut (Fayyad and Irani,
+    1993). All the bins of one depth are cut at once."""
+    running = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(axis=0)]).T.copy()
+    cells, bounds = np.arange(len(counts)), np.array([0, len(counts)])
     cuts: list[int] = []
-    candidates: list[tuple[float, int, int, int]] = []
-    spans = [(0, len(counts))]
     while len(cuts) < most:
-        for start, end in spans:
-            gain, cut = _best_cut(counts[start:end])
-            if gain > 0:
-                heapq.heappush(candidates, (-gain, start + cut, start, end))
-        if not candidates:
+        owners = np.searchsorted(bounds, cells, "right") - 1
+        start, end = running[:, bounds[owners]], running[:, bounds[owners + 1]]
+        parts = np.stack([end - start, running[:, :-1] - start, end - running[:, :-1]], axis=1)
+        information = _information(parts)
+        gains = information[0] - information[1] - information[2]
+        best = np.lexsort((-gains, owners))[bounds[:-1]]
+        sizes, classes = parts[:, :, best].sum(axis=0), (parts[:, :, best] > 0).sum(axis=0)
+        whole, below, above = classes * information[:, best] / (sizes + 1e-300)
+        cost = np.log(np.maximum(sizes[0] - 1, 1)) + classes[0] * np.log(3) - whole + below + above
+        worth = gains[best] - cost
+        paying = [index for index in np.argsort(-worth, kind="stable") if worth[index] > 0]
+        if not paying:
             break
-        _, cut, start, end = heapq.heappop(candidates)
-        cuts.append(cut)
-        spans = [(start, cut), (cut, end)]
-    return cuts
+        cuts += best[paying].tolist()
+        bounds = np.sort(np.concatenate([bounds, best[paying]]))
+    return cuts[:most]
 
 
 def quantile_cuts(masses: Array, bins: int) -> list[int]:

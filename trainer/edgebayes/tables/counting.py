@@ -17,6 +17,7 @@ from .terms import Axis, Table, Term, Weights
 _LEAST_PROBABILITY = 1e-10  # keeps scores finite with alpha = 0
 _CYCLE_BINS = 24
 _FEWEST_BINS = 4
+_BINS_TO_RANK_GAUSSIANS = 12
 
 
 class Plan(NamedTuple):
@@ -55,8 +56,9 @@ def axis_at(feature: int, kind: str, histogram: Histogram, cuts: list[int]) -> t
     """The axis whose bins start at these cells, and its counts."""
     starts = np.array([0, *sorted(set(cuts))])
     values, masses = histogram.values.astype(float), histogram.counts.sum(axis=1)
-    edges = [rounded_edge(histogram.edges[at - 1], values[at - 1], values[at]) for at in starts[1:]]
-    edges = edges if histogram.is_exact else list(histogram.edges[starts[1:] - 1])
+    edges = list(histogram.edges[starts[1:] - 1])
+    if histogram.is_exact:
+        edges = list(map(rounded_edge, edges, values[starts[1:] - 1], values[starts[1:]]))
     running = np.concatenate([[0], masses.cumsum()])
     middles = (running[starts] + running[np.append(starts[1:], len(masses))]) / 2
     medians = values[np.searchsorted(running[1:], middles).clip(max=len(values) - 1)]
@@ -157,7 +159,8 @@ def counted_terms(counts: Counts, alpha: float, plan: Plan, is_fine: bool = Fals
         if len(histogram.values) < 2 or not (plan.features is None or feature in plan.features):
             continue
         if column.likelihood.kind == "gaussian":
-            information = _table(feature, column, histogram, alpha, plan, False).information
+            starts = [0, *quantile_cuts(histogram.counts.sum(axis=1), _BINS_TO_RANK_GAUSSIANS)]
+            information = _information(np.add.reduceat(histogram.counts, starts))
             terms.append(
                 fit_gaussian(feature, column, histogram, counts.moments[feature], information)
             )

@@ -37,9 +37,13 @@ class Histogram:
         return Histogram(self.values[kept], self.edges[kept[1:] - 1], self.counts[kept], False)
 
 
+def _between(lower: Array, upper: Array) -> Array:
+    middles = (lower.astype(float) / 2 + upper.astype(float) / 2).astype(np.float32)
+    return np.where(middles > lower, middles, upper)
+
+
 def midpoints(values: Array) -> Array:
-    middles = (values[:-1].astype(float) / 2 + values[1:].astype(float) / 2).astype(np.float32)
-    return np.where(middles > values[:-1], middles, values[1:])
+    return _between(values[:-1], values[1:])
 
 
 def exact_histogram(values: Array, counts: Array) -> Histogram:
@@ -48,16 +52,19 @@ def exact_histogram(values: Array, counts: Array) -> Histogram:
 
 def _fixed_grid(values: Array, masses: Array) -> tuple[Array, Array]:
     """Typical values and edges, by quantile. A common value, such as 0, gets a cell of its own."""
-    between = midpoints(values)
+    after = np.arange(len(values) - 1)
     if len(values) > _MOST_SAMPLE_VALUES:
-        at = np.searchsorted(masses.cumsum() / masses.sum(), _QUANTILES)
-        around_common = at[masses[at] > masses.sum() / 100] - 1
-        between = between[np.unique(np.concatenate([at, around_common]).clip(0, len(between) - 1))]
+        running = masses.cumsum()
+        at = np.searchsorted(running, _QUANTILES * running[-1])
+        around_common = at[masses[at] > running[-1] / 100] - 1
+        after = np.concatenate([at, around_common]).clip(0, after[-1])
+    between = _between(values[after], values[after + 1])
     low, high = float(values[0]), float(values[-1])
     reach = ((high - low) or abs(high) or 1.0) * _BEYOND_SAMPLE
     outer = np.concatenate([low - reach, high + reach]).clip(-3e38, 3e38).astype(np.float32)
     edges = np.unique(np.concatenate([between, outer]))
-    cells = np.searchsorted(edges, values, "right")
+    bounds = np.concatenate([[0], np.searchsorted(values, edges), [len(values)]])
+    cells = np.repeat(np.arange(len(edges) + 1), np.diff(bounds))
     typical = np.concatenate([edges[:1], edges]).astype(float)
     weight = np.bincount(cells, masses, len(typical))
     total = np.bincount(cells, masses * values, len(typical))
@@ -66,18 +73,14 @@ def _fixed_grid(values: Array, masses: Array) -> tuple[Array, Array]:
 
 def _regridded(old: Histogram, column: Array, is_complete: bool, most: int) -> Histogram:
     """Makes room for a new batch, given that batch or a sample of it."""
-    new, masses = np.unique(column[np.isfinite(column)], return_counts=True)
-    values = np.union1d(old.values, new)
+    values, masses = np.unique(column[np.isfinite(column)], return_counts=True)
+    if len(old.values):
+        values, positions = np.unique(np.concatenate([values, old.values]), return_inverse=True)
+        masses = np.bincount(positions, np.concatenate([masses, old.counts.sum(axis=1)]))
     if len(values) == 0:
         return old
     is_exact = is_complete and len(values) <= most
-    if is_exact:
-        edges = midpoints(values)
-    else:
-        mass = np.zeros(len(values))
-        mass[np.searchsorted(values, new)] = masses
-        mass[np.searchsorted(values, old.values)] += old.counts.sum(axis=1)
-        values, edges = _fixed_grid(values, mass)
+    values, edges = (values, midpoints(values)) if is_exact else _fixed_grid(values, masses)
     counts = np.zeros((len(values), old.counts.shape[1]))
     np.add.at(counts, np.searchsorted(edges, old.values, "right"), old.counts)
     return Histogram(values, edges, counts, is_exact)

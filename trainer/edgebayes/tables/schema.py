@@ -24,7 +24,7 @@ from edgebayes_runtime.rows import (
 
 from .likelihoods import COUNT_KINDS, Choice, Likelihood, resolve
 
-SAMPLE_ROWS = 16384
+SAMPLE_ROWS = 16384  # a larger table is judged by a sample of half as many
 MAX_CATEGORIES = 100_000
 _FEWEST_ROWS_FOR_ID = 30
 _ID_NAME = re.compile(r"(^| )(id|uid|udi|uuid|index|serial|unnamed: 0)$|^$")
@@ -58,7 +58,7 @@ def sampled(values: Any) -> Any:
     """Rows from all over, picked so that no period in the data can hide a part of it."""
     if values.shape[0] <= SAMPLE_ROWS:
         return values
-    return values[np.sort(np.random.default_rng(0).integers(0, values.shape[0], SAMPLE_ROWS))]
+    return values[np.sort(np.random.default_rng(0).integers(0, values.shape[0], SAMPLE_ROWS // 2))]
 
 
 def _is_numeric_id(name: str, values: Array, is_named: bool) -> bool:
