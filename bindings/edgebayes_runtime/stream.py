@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .model import Model
 
 INT16_SCALE = 1 / 32768
+_UNFINISHED = (lib.EB_REASON_TOO_SHORT, lib.EB_REASON_NO_SPEED, lib.EB_REASON_TOO_FAST)
 
 
 def as_signal(samples: ArrayLike, axes: int) -> Array:
@@ -103,7 +104,7 @@ def _classify_turns(model: "Model", samples: Array, rpm: float | None, **wanted:
     stream = model.stream(**wanted)
     stream.set_speed(rpm)
     whole, last = stream.push(samples), stream.flush()
-    is_leftover = len(whole) > 0 and lib.EB_REASON_TOO_SHORT in last.answers["reason"]
+    is_leftover = len(whole) > 0 and np.isin(last.answers["reason"], _UNFINISHED).any()
     return whole if is_leftover else Results.joined([whole, last])
 
 

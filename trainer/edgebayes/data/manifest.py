@@ -1,31 +1,25 @@
 """A table whose `file` column names recordings."""
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from edgebayes_runtime import InputError
+from edgebayes_runtime.rows import cell_number
 
 from .recording import Recording
 from .table import Table
 from .wav import open_recording
 
 _NUMBER_COLUMNS = ("rpm", "elapsed_s", "rul_s")
-_DECIMAL_COMMA = re.compile(r"\d+,(\d{1,2}|\d{4,})")  # 1,800 might be either
 
 
 def _number(text: str | None, place: str) -> float | None:
-    if text is None:
-        return None
-    try:
-        number = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-    except ValueError:
-        number = -1.0
-    if not 0 <= number < math.inf:
+    number = cell_number(text)
+    if number is None or number < 0 or math.isinf(number):
         raise InputError(f"{place} must be a number from 0 up, not {text!r}")
-    return number
+    return None if math.isnan(number) else number
 
 
 def recordings_in_manifest(table: Table, label: str | None) -> list[Recording]:

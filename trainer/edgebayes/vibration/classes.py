@@ -9,9 +9,9 @@ import numpy as np
 from edgebayes_runtime import Array, InputError, blob
 from edgebayes_runtime.blob.front_ends import Bands, FrontEnd
 from edgebayes_runtime.blob.orders import FAULTS, Orders, columns
+from edgebayes_runtime.rows import plain_name
 
 from ..data import Recording
-from ..data.table import plain_name
 from .band_model import IDEAL_BINS, BandFit, fit_band_model
 from .fitted import Fitted, Trial, cross_validate
 from .front_end import extract_features

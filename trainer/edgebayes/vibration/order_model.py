@@ -15,8 +15,8 @@ from edgebayes_runtime.blob.orders import (
     Orders,
     columns,
 )
+from edgebayes_runtime.rows import plain_name
 
-from ..data.table import plain_name
 from ..fitting import heavy_tails
 from ..fitting.budget import too_small, usable_bytes
 from ..fitting.moments import Moments
