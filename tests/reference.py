@@ -79,7 +79,7 @@ def gaussian(data, inputs, columns):
 
 
 def from_keys(keys):
-    return np.where(keys < 0, keys ^ 0x7FFFFFFF, keys).astype("<i4").view("<f4")
+    return np.abs(keys).view("<f4") * np.sign(keys).astype(f32)
 
 
 def edges(data, inputs, columns):
@@ -88,7 +88,7 @@ def edges(data, inputs, columns):
     rows_at = 16 + 24 * count + 4 * edge_count
     costs, missing, outside, offsets = np.zeros(columns, np.int64), 0, False, []
     for i, value in enumerate(inputs[:count]):
-        first, size, flags, first_row, row_step = struct.unpack_from("<IHHII", data, 16 + 24 * i)
+        first, size, flags, first_row, row_step = struct.unpack_from("<IHBxII", data, 16 + 24 * i)
         low, high = from_keys(array(data, "<i4", 2, 32 + 24 * i))
         own = all_edges[first : first + size]
         present = np.isfinite(value) and (not flags & 1 or value in [low, *own])

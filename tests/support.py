@@ -42,7 +42,9 @@ def random_gaussian(random, count, columns):
 
 def random_edges(random, count, columns, cost_bits):
     def bins():
-        edges = np.unique(random.integers(-30, 30, random.integers(0, 12)) / 16).astype(np.float32)
+        edges = np.unique(
+            random.integers(-30, 30, random.choice([0, 1, 2, 3, 7, 12, 20, 90])) / 16
+        ).astype(np.float32)
         return blob.Bins(edges, -2.0, 4.0, random.random() < 0.2)
 
     singles = [[bins()] for _ in range(count % 3 or 1)]

@@ -20,7 +20,9 @@ static void read_row(const comparison *pair, const eb_table *table, const uint8_
     pair->terms[i].is_dropped = pair->rows[i] == EB_DROPPED_ROW;
 }
 
-static float value_of_key(int32_t key) { return eb_float_of((uint32_t)eb_sort_key((uint32_t)key)); }
+static float value_of_key(int32_t key) {
+    return eb_float_of((uint32_t)eb_value_key((uint32_t)key));
+}
 
 static void explain_grid(const comparison *pair, const eb_table *grid) {
     for (size_t i = 0; i < grid->count; i++) {
@@ -33,7 +35,7 @@ static void explain_edges(const comparison *pair, const eb_table *table) {
         const eb_edge_term *layout = eb_edge_terms(table) + i;
         const int32_t *edges = eb_edge_keys(table) + layout->first_edge;
         const int32_t key = eb_value_key(eb_bits_of(pair->inputs[i]));
-        const uint32_t bin = eb_edges_up_to(key, edges, layout->edge_count);
+        const ptrdiff_t bin = eb_past_edges(key, edges, layout) - edges;
         eb_term *term = pair->terms + i;
         read_row(pair, table, eb_edge_rows(table), i);
         if (layout->flags & EB_EDGE_JOINS_PREVIOUS) {

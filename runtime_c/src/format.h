@@ -69,7 +69,8 @@ typedef struct {
 
 typedef struct {
     uint32_t first_edge;
-    uint16_t edge_count, flags;
+    uint16_t edge_count;
+    uint8_t flags, depth; /* 2^depth <= edge_count + 1 < 2^(depth + 1) */
     uint32_t first_row, row_step;
     int32_t low, high; /* sort keys */
 } eb_edge_term;

@@ -19,6 +19,18 @@ typedef struct {
     size_t stride; /* floats from one column's means and scales to the next's */
 } gaussian_pass;
 
+EB_INLINE gaussian_pass start_pass(const eb_gaussian *gaussian, size_t columns, float *sums,
+                                   size_t at) {
+    const float *so_far = at == 0 ? (const float *)(const void *)(gaussian + 1) : sums;
+    gaussian_pass pass = {so_far, sums, sums + EB_SUM_LANES * columns,
+                          (size_t)2 * eb_round_up(gaussian->count, 4)};
+    return pass;
+}
+
+EB_INLINE const float *parameters_of(const eb_gaussian *gaussian, size_t columns) {
+    return (const float *)(const void *)(gaussian + 1) + EB_SUM_LANES * columns;
+}
+
 EB_INLINE eb_vec add_square(eb_vec sum, eb_vec value, eb_vec mean, eb_vec scale) {
     eb_vec distance = eb_mul(eb_sub(value, mean), scale);
     return eb_mul_add(sum, distance, distance);
@@ -42,7 +54,7 @@ EB_INLINE eb_vec sum_of_four(const eb_vec v[4]) {
     return eb_add(eb_add(v[0], v[1]), eb_add(v[2], v[3]));
 }
 
-/* Adds two quads of inputs, or one wide vector, from registers to every column; unless one is
+/* Adds two quads of inputs, or just four, from registers to every column; unless one is
  * missing. */
 EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const float *parameters,
                       int is_long) {
@@ -52,6 +64,9 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
         eb_load_quad(&inputs, value, EB_LANES == 1 ? 1 : 0);
         eb_load_quad(&inputs, value + 4, 3);
         probe = eb_add(sum_of_four(value), sum_of_four(value + 4));
+    } else if (EB_LANES == 1) {
+        eb_load_quad(&inputs, value, 3);
+        probe = sum_of_four(value);
     } else {
         probe = value[0] = eb_load(inputs);
     }
@@ -59,7 +74,7 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
         return 0;
     }
     const float *from = pass->so_far;
-    const size_t skip = pass->stride - (is_long ? 4 * EB_QUAD : 0);
+    const size_t skip = pass->stride - (is_long ? 4 * EB_QUAD : EB_LANES == 1 ? 8 : 0);
     float *to = pass->sums;
     do {
         eb_vec sum[4];
@@ -67,6 +82,8 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
         if (is_long) {
             add_quad(sum, value, &parameters);
             add_quad(sum, value + 4, &parameters);
+        } else if (EB_LANES == 1) {
+            add_quad(sum, value, &parameters);
         } else {
             sum[0] = add_square(sum[0], value[0], eb_load_aligned(parameters),
                                 eb_load_aligned(parameters + 4));
@@ -77,16 +94,20 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
     return 1;
 }
 
-/* Adds up to four inputs, of which any may be missing. Returns how many are. */
-EB_INLINE uint32_t add_with_care(gaussian_pass pass, const float *inputs, uint32_t count,
-                                 const float *parameters, const float *normalisers) {
-    uint32_t missing = 0;
+/* Adds up to four inputs, of which any may be missing. */
+EB_OUTLINE void add_with_care(const eb_gaussian *gaussian, size_t columns, eb_scoring *scoring,
+                              size_t at) {
+    const gaussian_pass pass = start_pass(gaussian, columns, scoring->scratch, at);
+    const float *inputs = scoring->inputs + at;
+    const float *parameters = parameters_of(gaussian, columns) + 2 * at;
+    const float *normalisers = parameters_of(gaussian, columns) + pass.stride * columns + at;
+    const size_t count = gaussian->count - at;
     for (uint32_t lane = 0; lane < EB_SUM_LANES; lane++) {
         const int present = lane < count && eb_is_finite(eb_bits_of(inputs[lane]));
         const float *term = parameters + lane;
         const float *normaliser = normalisers + lane;
         const float *from = pass.so_far + lane;
-        missing += lane < count && !present;
+        scoring->missing += lane < count && !present;
         for (float *to = pass.sums + lane; to < pass.sums_end; to += 4, from += 4) {
             if (present) {
                 float distance = eb_product(inputs[lane] - term[0], term[4]);
@@ -97,7 +118,6 @@ EB_INLINE uint32_t add_with_care(gaussian_pass pass, const float *inputs, uint32
             term += pass.stride, normaliser += pass.stride / 2;
         }
     }
-    return missing;
 }
 
 /* As bits, which sort as the costs do. Rounding can leave a sum just below zero, and the sign of a
@@ -136,30 +156,33 @@ EB_INLINE void subtract_costs(const eb_scoring *scoring, float *sums, size_t col
     } while ((column += EB_LANES) < columns);
 }
 
-void eb_score_gaussian(const eb_gaussian *gaussian, uint32_t columns, eb_scoring *scoring) {
-    const size_t count = gaussian->count;
-    const float *inputs = scoring->inputs;
-    float *padding = scoring->scratch + (size_t)EB_SUM_LANES * columns;
-    gaussian_pass pass = {(const float *)(const void *)(gaussian + 1), scoring->scratch, padding,
-                          (size_t)2 * eb_round_up(gaussian->count, 4)};
-    const float *parameters = pass.so_far + (size_t)EB_SUM_LANES * columns;
-
-    for (size_t at = 0; at < count; pass.so_far = pass.sums) {
-        if (count - at >= 2 * EB_QUAD && add_run(&pass, inputs + at, parameters + 2 * at, 1)) {
-            at += 2 * EB_QUAD;
-        } else if (EB_LANES > 1 && count - at >= 4 &&
-                   add_run(&pass, inputs + at, parameters + 2 * at, 0)) {
-            at += 4;
-        } else {
-            scoring->missing +=
-                add_with_care(pass, inputs + at, (uint32_t)(count - at), parameters + 2 * at,
-                              parameters + pass.stride * columns + at);
-            at += 4;
+/* The inputs from `at` on, where whole runs have ended or met a missing value. */
+EB_OUTLINE void add_rest(const eb_gaussian *gaussian, size_t columns, eb_scoring *scoring,
+                         size_t at) {
+    for (; at < gaussian->count; at += 4) {
+        const gaussian_pass pass = start_pass(gaussian, columns, scoring->scratch, at);
+        const float *parameters = parameters_of(gaussian, columns) + 2 * at;
+        if (gaussian->count - at < 4 || !add_run(&pass, scoring->inputs + at, parameters, 0)) {
+            add_with_care(gaussian, columns, scoring, at);
         }
     }
+}
+
+void eb_score_gaussian(const eb_gaussian *gaussian, uint32_t columns, eb_scoring *scoring) {
+    gaussian_pass pass = start_pass(gaussian, columns, scoring->scratch, 0);
+    const float *parameters = parameters_of(gaussian, columns);
+    const float *inputs = scoring->inputs;
+    size_t left = gaussian->count;
+    for (; left >= 2 * EB_QUAD && add_run(&pass, inputs, parameters, 1); left -= 2 * EB_QUAD) {
+        pass.so_far = pass.sums;
+        inputs += 2 * EB_QUAD, parameters += 4 * EB_QUAD;
+    }
+    if (left != 0) {
+        add_rest(gaussian, columns, scoring, gaussian->count - left);
+    }
     EB_UNROLL
-    for (int i = 1; i < EB_LANES; i++, padding += EB_SUM_LANES) {
-        eb_store_aligned(padding, eb_splat(PADDING_COST));
+    for (size_t i = 1; i < EB_LANES; i++) {
+        eb_store_aligned(pass.sums + EB_SUM_LANES * (columns + i - 1), eb_splat(PADDING_COST));
     }
     subtract_costs(scoring, pass.sums, columns);
 }

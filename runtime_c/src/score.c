@@ -11,7 +11,7 @@ const int32_t *eb_scores(const eb_workspace *workspace) {
     return (const int32_t *)(const void *)workspace->memory;
 }
 
-static const float *pick_inputs(const eb_model *model, const float *features, uint8_t *memory) {
+EB_OUTLINE const float *pick_inputs(const eb_model *model, const float *features, uint8_t *memory) {
     float *inputs = (float *)(void *)(memory + model->inputs_at);
     const uint16_t *picks = model->picks;
     for (uint32_t i = 0, count = model->input_count; i < count; i++) {
@@ -60,6 +60,15 @@ EB_INLINE void score_block(const eb_block *block, uint32_t columns, eb_scoring *
 #endif
 }
 
+EB_OUTLINE void score_other_blocks(const eb_model *model, eb_scoring *scoring) {
+    scoring->so_far = scoring->scores;
+    for (uint32_t i = 1; i < model->block_count; i++) {
+        scoring->inputs += model->blocks[i - 1].count;
+        scoring->rows += model->blocks[i - 1].count;
+        score_block(model->blocks + i, model->column_count, scoring);
+    }
+}
+
 eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float *features,
                      size_t count, eb_result *result) {
     eb_error error = eb_check_call(model, workspace, count, model->feature_count);
@@ -76,15 +85,9 @@ eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float
     scoring.missing = 0;
     scoring.out_of_range = 0;
 
-    const eb_block *block = model->blocks;
-    for (uint32_t left = model->block_count;; block++) {
-        score_block(block, model->column_count, &scoring);
-        if (--left == 0) {
-            break;
-        }
-        scoring.inputs += block->count;
-        scoring.rows += block->count;
-        scoring.so_far = scoring.scores;
+    score_block(model->blocks, model->column_count, &scoring);
+    if (model->block_count > 1) {
+        score_other_blocks(model, &scoring);
     }
     eb_decide(model, &scoring, result);
     return EB_SUCCESS;

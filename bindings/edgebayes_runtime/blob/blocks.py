@@ -13,7 +13,7 @@ from .container import Reader, padded
 
 _MAGIC_STEPS = 1.5 * 2**23
 _ROW_OVERREAD = 12
-_EDGE_TERM = "<I2H2I2i"
+_EDGE_TERM = "<IH2B2I2i"
 _JOINS_NEXT, _JOINS_PREVIOUS = 2, 4
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -104,12 +104,12 @@ class GaussianBlock:
 
 def _keys(values: Any) -> Array:
     """Integers that sort as these float32 values do."""
-    bits = (np.asarray(values, "<f4") + np.float32(0)).view("<i4")
-    return np.asarray(np.where(bits < 0, bits ^ 0x7FFFFFFF, bits), "<i4")
+    floats = np.asarray(values, "<f4")
+    return np.asarray(np.abs(floats).view("<i4") * np.where(floats < 0, -1, 1), "<i4")
 
 
 def _values(keys: Array) -> Array:
-    return np.where(keys < 0, keys ^ 0x7FFFFFFF, keys).astype("<i4").view("<f4")
+    return np.asarray(np.copysign(np.abs(keys).astype("<i4").view("<f4"), keys), "<f4")
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,12 @@ class EdgeBlock:
                 places = [(_JOINS_NEXT, offset, stride * len(own[1])), (_JOINS_PREVIOUS, 0, stride)]
             for bins, (flags, *place) in zip(own, places, strict=True):
                 familiar = _keys(np.clip([bins.low, bins.high], -_LARGEST, _LARGEST))
-                edges = (edge_count, len(bins.edges), flags | bins.exact)
+                edges = (
+                    edge_count,
+                    len(bins.edges),
+                    flags | bins.exact,
+                    len(bins).bit_length() - 1,
+                )
                 terms += struct.pack(_EDGE_TERM, *edges, *place, *familiar)
                 edge_count += len(bins.edges)
         keys = _keys(np.concatenate([bins.edges for own in self.bins for bins in own]))
@@ -161,7 +166,7 @@ class EdgeBlock:
         edges = _values(reader.take("<i4", edge_count))
         bins: list[list[Bins]] = []
         offsets = []
-        for first, size, flags, offset, _, *familiar in terms:
+        for first, size, flags, _, offset, _, *familiar in terms:
             if not flags & _JOINS_PREVIOUS:
                 bins.append([])
                 offsets.append(offset)
