@@ -73,7 +73,7 @@ static void weigh_bearing(const eb_evidence *evidence, const eb_bearing *bearing
         eb_comb comb = eb_best_comb(evidence, bearing->orders[fault] * shaft.unit,
                                     shaft.is_confirmed ? SLIP : bearing->loose_slip[fault]);
         if (fault == EB_BALL) { /* it rides through the load zone; a race's sideband does not */
-            const float cage = bearing->orders[EB_CAGE] * shaft.unit;
+            const float cage = eb_product(bearing->orders[EB_CAGE], shaft.unit);
             comb.score =
                 eb_product(comb.score + eb_sideband_score(evidence, comb.spacing, cage), 0.5f);
         }
@@ -174,7 +174,7 @@ eb_reason eb_order_features(const eb_orders *orders, const eb_fft *fft, eb_cells
     rank_combs(features);
     for (int i = 0; i < 3; i++) {
         const eb_peak peak =
-            eb_find_peak(cells->raw_levels, (float)(i + 1) * shaft.unit, 1.0f, turns);
+            eb_find_peak(cells->raw_levels, eb_product((float)(i + 1), shaft.unit), 1.0f, turns);
         features[EB_SHAFT_HEIGHTS + i] = peak.height;
         features[EB_SHAFT_LEVELS + i] = peak.level + waveform.gain_db - LEVEL_OF_UNIT_RMS_DB;
     }

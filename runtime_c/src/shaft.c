@@ -17,7 +17,8 @@ typedef struct {
 } eb_candidate;
 
 EB_OUTLINE eb_peak harmonic(const eb_level *levels, int number, float unit, float turns) {
-    return eb_find_peak(levels, (float)number * unit, (float)(number + 1) * 0.25f, turns);
+    return eb_find_peak(levels, eb_product((float)number, unit), (float)(number + 1) * 0.25f,
+                        turns);
 }
 
 EB_INLINE float percent_off(float unit, float turns) {
@@ -51,8 +52,8 @@ eb_shaft eb_find_shaft(const eb_level *raw, const eb_level *envelope, float turn
     eb_candidate best = weigh(raw, envelope, turns, turns);
     for (int number = 1; number <= 2; number++) {
         const float centre = (float)number * turns;
-        const eb_peak peak =
-            eb_find_peak(raw, centre, centre * (number == 1 ? RANGE_AT_1X : RANGE_AT_2X), turns);
+        const eb_peak peak = eb_find_peak(
+            raw, centre, eb_product(centre, number == 1 ? RANGE_AT_1X : RANGE_AT_2X), turns);
         if (peak.height >= CANDIDATE_DB) {
             const eb_candidate other = weigh(raw, envelope, peak.bin / (float)number, turns);
             best = other.support > best.support ? other : best;
@@ -68,8 +69,8 @@ int eb_has_rival_shaft(const eb_level *levels, float unit, float turns) {
     static const float gaps[][2] = {{0.78f, 0.18f}, {1.24f, 0.2f}, {1.68f, 0.24f}, {2.14f, 0.06f}};
     int found = 0;
     for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++) {
-        found |=
-            eb_find_peak(levels, gaps[i][0] * unit, gaps[i][1] * unit, turns).height >= RIVAL_DB;
+        const float centre = eb_product(gaps[i][0], unit), reach = eb_product(gaps[i][1], unit);
+        found |= eb_find_peak(levels, centre, reach, turns).height >= RIVAL_DB;
     }
     return found;
 }

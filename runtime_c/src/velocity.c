@@ -23,6 +23,28 @@ EB_INLINE void decimate_whole(const float *samples, uint32_t every, uint32_t ste
     }
 }
 
+/* The same for a width of 2 or 3, a vector of steps at a time. Returns how many it has done. */
+EB_INLINE uint32_t decimate_narrow(const float *samples, int every, uint32_t steps, float offset,
+                                   float *risen, float *to) {
+    eb_vec last = eb_splat(*risen);
+    steps -= steps % EB_LANES;
+    for (const float *end = to + steps; to != end; to += EB_LANES, samples += every * EB_LANES) {
+        eb_vec v[3];
+        eb_load_axes(samples, every, v);
+        eb_vec sum = v[0], sum_of_sums = sum;
+        EB_UNROLL
+        for (int i = 1; i < every; i++) {
+            sum = eb_add(sum, v[i]);
+            sum_of_sums = eb_add(sum_of_sums, sum);
+        }
+        const eb_vec rise = eb_sub(eb_mul(sum, eb_splat((float)every)), sum_of_sums);
+        eb_store(to, eb_sub(eb_add(eb_lanes_before(last, rise), sum_of_sums), eb_splat(offset)));
+        last = rise;
+    }
+    *risen = eb_last_lane(last);
+    return steps;
+}
+
 static void gather(eb_velocity *state, const float *samples, uint32_t count) {
     state->gathered += count;
     for (const float *end = samples + count; samples != end; samples++) {
@@ -42,14 +64,11 @@ static uint32_t decimate(eb_velocity *state, uint32_t every, const float *sample
     float risen = state->risen;
     *to++ = close_triangle(state->sum, state->sum_of_sums, width, &risen) - offset;
     const uint32_t steps = (count - head) / every, used = head + steps * every;
-    /* As constants, the narrow widths need no inner loop. */
-    if (every == 2) {
-        decimate_whole(samples + head, 2, steps, offset, &risen, to);
-    } else if (every == 3) {
-        decimate_whole(samples + head, 3, steps, offset, &risen, to);
-    } else {
-        decimate_whole(samples + head, every, steps, offset, &risen, to);
-    }
+    const uint32_t done = every == 2 ? decimate_narrow(samples + head, 2, steps, offset, &risen, to)
+                          : every == 3
+                              ? decimate_narrow(samples + head, 3, steps, offset, &risen, to)
+                              : 0;
+    decimate_whole(samples + head + done * every, every, steps - done, offset, &risen, to + done);
     state->risen = risen;
     state->sum = state->sum_of_sums = 0.0f;
     state->gathered = 0;
@@ -57,31 +76,47 @@ static uint32_t decimate(eb_velocity *state, uint32_t every, const float *sample
     return 1 + steps;
 }
 
+typedef struct {
+    eb_channels zeros[2], poles[2], near, far, out;
+    eb_vec squares;
+} eb_cascade;
+
 /* Four biquads in a row. Each works on the last output of the one before, so all run at once. */
+EB_INLINE void step_cascade(eb_cascade *c, const float **from) {
+    const eb_channels in = eb_shift_channels(eb_load_splat(from), c->out);
+    EB_EACH_PART(i) {
+        const eb_vec out = eb_add(in.part[i], c->near.part[i]);
+        const eb_vec fed = eb_mul_add(c->far.part[i], in.part[i], c->zeros[0].part[i]);
+        c->near.part[i] = eb_mul_add(fed, out, c->poles[0].part[i]);
+        c->far.part[i] =
+            eb_mul_add(eb_mul(in.part[i], c->zeros[1].part[i]), out, c->poles[1].part[i]);
+        c->out.part[i] = out;
+    }
+    const eb_vec last = c->out.part[EB_SUM_VECTORS - 1];
+    c->squares = eb_mul_add(c->squares, last, last);
+}
+
 EB_OUTLINE float filtered_squares(eb_velocity *state, const eb_orders *orders, const float *from,
                                   uint32_t count) {
-    const eb_channels zeros[2] = {eb_load_channels(orders->velocity_zeros[0]),
-                                  eb_load_channels(orders->velocity_zeros[1])};
-    const eb_channels poles[2] = {eb_load_channels(orders->velocity_poles[0]),
-                                  eb_load_channels(orders->velocity_poles[1])};
-    eb_channels near = eb_load_channels(state->delays[0]), far = eb_load_channels(state->delays[1]);
-    eb_channels out = eb_load_channels(state->outputs);
-    eb_vec squares = eb_splat(0.0f);
-    for (const float *end = from + count; from != end; from++) {
-        const eb_channels in = eb_shift_channels(*from, out);
-        EB_EACH_PART(i) {
-            out.part[i] = eb_add(in.part[i], near.part[i]);
-            near.part[i] = eb_mul_add(eb_mul_add(far.part[i], in.part[i], zeros[0].part[i]),
-                                      out.part[i], poles[0].part[i]);
-            far.part[i] =
-                eb_mul_add(eb_mul(in.part[i], zeros[1].part[i]), out.part[i], poles[1].part[i]);
-        }
-        squares = eb_mul_add(squares, out.part[EB_SUM_VECTORS - 1], out.part[EB_SUM_VECTORS - 1]);
+    eb_cascade cascade = {
+        {eb_load_channels(orders->velocity_zeros[0]), eb_load_channels(orders->velocity_zeros[1])},
+        {eb_load_channels(orders->velocity_poles[0]), eb_load_channels(orders->velocity_poles[1])},
+        eb_load_channels(state->delays[0]),
+        eb_load_channels(state->delays[1]),
+        eb_load_channels(state->outputs),
+        eb_splat(0.0f)};
+    const float *end = from + count;
+    if (count % 2 != 0) {
+        step_cascade(&cascade, &from);
     }
-    eb_store_channels(state->delays[0], near);
-    eb_store_channels(state->delays[1], far);
-    eb_store_channels(state->outputs, out);
-    return eb_last_lane(squares);
+    while (from != end) {
+        step_cascade(&cascade, &from);
+        step_cascade(&cascade, &from);
+    }
+    eb_store_channels(state->delays[0], cascade.near);
+    eb_store_channels(state->delays[1], cascade.far);
+    eb_store_channels(state->outputs, cascade.out);
+    return eb_last_lane(cascade.squares);
 }
 
 void eb_velocity_add(eb_velocity *state, const eb_orders *orders, const float *samples,
@@ -89,7 +124,8 @@ void eb_velocity_add(eb_velocity *state, const eb_orders *orders, const float *s
     if (state->settled_samples == 0) {
         const float width = (float)orders->velocity_every;
         state->offset = mean;
-        state->risen = mean * (width * (width - 1.0f) / 2); /* as if it had always been there */
+        /* As if the offset had always been there. */
+        state->risen = eb_product(mean, width * (width - 1.0f) / 2);
     }
     const uint32_t steps = decimate(state, orders->velocity_every, samples, count, scratch);
     const float squares = filtered_squares(state, orders, scratch, steps);

@@ -23,12 +23,18 @@ EB_INLINE void eb_store_channels(float *aligned, eb_channels channels) {
     EB_EACH_PART(i) { eb_store_aligned(aligned + i, channels.part[i]); }
 }
 
-/* eb_shift_channels(x, v) is (x, v0, v1, v2): each channel feeds the next.
+/* eb_lanes_before(last, v) has in each lane what came one before, where `last` came before `v`.
+ * eb_shift_channels(x, v) is (x, v0, v1, v2): each channel feeds the next.
  * eb_store_codes puts the codes of channels 0 and 1 in one word, and of 2 and 3 in another. */
 #if EB_LANES == 1
 EB_INLINE float eb_last_lane(eb_vec v) { return v; }
 
-EB_INLINE eb_channels eb_shift_channels(float first, eb_channels v) {
+EB_INLINE eb_vec eb_lanes_before(eb_vec last, eb_vec v) {
+    (void)v;
+    return last;
+}
+
+EB_INLINE eb_channels eb_shift_channels(eb_vec first, eb_channels v) {
     eb_channels shifted = {{first, v.part[0], v.part[1], v.part[2]}};
     return shifted;
 }
@@ -44,12 +50,16 @@ EB_INLINE void eb_store_codes(uint32_t *first, uint32_t *second, eb_channels v) 
 #else
 EB_INLINE float eb_last_lane(eb_vec v) { return v[3]; }
 
-EB_INLINE eb_channels eb_shift_channels(float first, eb_channels v) {
+EB_INLINE eb_vec eb_lanes_before(eb_vec last, eb_vec v) {
 #if defined(__aarch64__)
-    v.part[0] = vextq_f32(eb_splat(first), v.part[0], 3);
+    return vextq_f32(last, v, 3);
 #else
-    v.part[0] = _mm_move_ss(_mm_shuffle_ps(v.part[0], v.part[0], 0x90), _mm_set_ss(first));
+    return _mm_move_ss(_mm_shuffle_ps(v, v, 0x90), _mm_shuffle_ps(last, last, 0xff));
 #endif
+}
+
+EB_INLINE eb_channels eb_shift_channels(eb_vec first, eb_channels v) {
+    v.part[0] = eb_lanes_before(first, v.part[0]);
     return v;
 }
 
