@@ -13,6 +13,10 @@ from edgebayes.vibration.order_front_end import design_orders
 from edgebayes_runtime import InputError, ModelError, Results
 from edgebayes_runtime._c import ffi, lib, pointer
 from edgebayes_runtime.blob.orders import FAULTS, FEATURES
+from edgebayes_runtime.device.batch import Batch
+from edgebayes_runtime.device.comparison import compare_under_emulation
+from edgebayes_runtime.device.firmware import build_firmware
+from edgebayes_runtime.device.targets import TARGETS
 
 RATE, RPM, WINDOW = 12000, 1800, 13056
 BEARING = CATALOGUE["6205"]
@@ -216,6 +220,21 @@ def test_a_bad_window_is_named_and_harms_no_other(spoil, reason):
     results = MODEL.results(samples, rpm=RPM, features=True)
     assert [one.reason if one.label is None else None for one in results] == [None, reason, None]
     assert results.features[2, 0] > 20
+
+
+@pytest.mark.parametrize("level", ["-O3", "-Os"])
+def test_a_device_follows_speeds_gaps_and_bad_samples_bit_for_bit(level):
+    """Built with flags that invite fused multiply-add."""
+    built = build_firmware(TARGETS["cortex-m4"], flags=[level, "-std=gnu11", "-ffp-contract=fast"])
+    bearings = [BEARING, CATALOGUE["ZA-2115"]]
+    model = feature_extractor(design_orders(bearings, RATE, [7.3], "g"))
+    parts = np.split(machine(turns_at(RPM, 8), BEARING.bpfi)[:, None] + 5, 16)
+    parts[6][99] = np.nan
+    speeds = [1760, 1790, 1830, 1800, 5000, *[1811] * 4, 0, 0, 0, *[1750] * 4]
+    endings = {4: "lost", 15: "flush"}
+    batches = [Batch(part, "", speeds[i], endings.get(i)) for i, part in enumerate(parts)]
+    result = compare_under_emulation(model, batches, built)
+    assert (result.compared, result.first_mismatch) == (7, None)
 
 
 def test_the_model_asks_for_its_speed():
