@@ -26,6 +26,11 @@ else
 	$(EDGEBAYES) train build/demo/training -o build/demo/model.ebb
 	$(EDGEBAYES) evaluate build/demo/model.ebb build/demo/unseen
 	$(EDGEBAYES) validate build/demo/model.ebb build/demo/unseen --target cortex-a53
+	@echo "Now a model from the bearing's name alone, which has seen no recording."
+	$(EDGEBAYES) bearing --bearing 6205 --rate 12000 -o build/demo/bearing.ebb
+	$(EDGEBAYES) evaluate build/demo/bearing.ebb build/demo/unseen
+	$(EDGEBAYES) explain build/demo/bearing.ebb build/demo/unseen/outer_race --rpm 1800 --limit 1 --top 1
+	$(EDGEBAYES) validate build/demo/bearing.ebb build/demo/unseen --target cortex-a53 --limit 20
 endif
 
 install: .venv/built
@@ -67,6 +72,7 @@ bench: install
 	@echo "Installing the peers into .venv and build/peers"
 	@$(PIP_INSTALL) --no-build-isolation --editable '.[bench]'
 	$(BIN)/python tests/benchmarks/device_speed.py
+	$(BIN)/python tests/benchmarks/order_speed.py
 	$(BIN)/python tests/benchmarks/host_speed.py
 
 # DATA=folder holds the public data sets that docs/figures.md names.

@@ -2,18 +2,22 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
 
 from edgebayes_runtime import Array, InputError, Results
+from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.results import BAD_INPUT, UNFAMILIAR
 from edgebayes_runtime.rows import cell_number, plain_name
 
 from .data import DataPath
 from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
+
+if TYPE_CHECKING:
+    from .vibration.life import LifeFigures
 
 log = logging.getLogger("edgebayes")
 
@@ -116,9 +120,13 @@ def measure(results: Results, truths: list[str]) -> Evaluation:
 
 def evaluate(
     model: ModelSource, data: DataPath, *, label: str | None = None, **options: Any
-) -> Evaluation:
+) -> "Evaluation | LifeFigures":
     """Measures a model on labelled data. `label` defaults to the column that it was trained on."""
     model = as_model(model)
+    if isinstance(model.contents.front_end, Life):
+        from .vibration.life import evaluate_life
+
+        return evaluate_life(model, data, **options)
     if model.sample_rate:
         label = label or model.contents.notes.get("label")
     inputs = open_inputs(model, data, label, **options)

@@ -60,8 +60,15 @@ def evaluate(
     model: ModelFile, data: Data, label: Label = None, json: Json = False, **options: Any
 ) -> None:
     """Measure a model on labelled data."""
+    from ..evaluation import Evaluation
+
     evaluation = edgebayes.evaluate(model, data, label=label, **options)
-    (printing.as_json if json else model_printing.evaluation)(evaluation)
+    if json:
+        printing.as_json(evaluation)
+    elif isinstance(evaluation, Evaluation):
+        model_printing.evaluation(evaluation)
+    else:
+        recording_printing.life_figures(evaluation)
 
 
 @app.command()
