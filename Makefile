@@ -78,6 +78,7 @@ bench: install
 # DATA=folder holds the public data sets that docs/figures.md names.
 accuracy: install
 	$(BIN)/python tests/benchmarks/vibration_accuracy.py "$(DATA)"
+	$(BIN)/python tests/benchmarks/table_accuracy.py "$(DATA)"
 
 clean:
 	rm -rf build dist .venv *.egg-info bindings/edgebayes_runtime/*.so

@@ -12,7 +12,7 @@ from .data import DataPath
 from .inputs import ModelSource, as_model, evenly_spread, open_inputs
 from .ranking import Ranking, rank_by_tables, rank_by_use
 
-_RANKED_INPUTS = 1000
+_RANKED_INPUTS = 20_000
 
 
 @dataclass(frozen=True)

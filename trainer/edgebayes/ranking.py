@@ -9,6 +9,7 @@ import numpy as np
 from edgebayes_runtime import Array, Model, blob
 from edgebayes_runtime.explanation import feature_names
 
+_EXPLAINED_ROWS = 400  # shared among the classes, so that rare ones count
 _NORMAL_NONILES = np.array([-1.59, -0.97, -0.59, -0.28, 0, 0.28, 0.59, 0.97, 1.59])
 
 
@@ -36,7 +37,10 @@ def rank_by_use(model: Model, rows: Array) -> Ranking:
     labels = model.classes.tolist()
     sums: dict[str, Array] = defaultdict(lambda: np.zeros(len(labels)))
     wins = np.zeros(len(labels))
-    for explanation in map(model.explain, rows):
+    winners, most = model.results(rows).class_index, max(_EXPLAINED_ROWS // len(labels), 5)
+    by_class = [np.flatnonzero(winners == index) for index in np.unique(winners)]
+    chosen = np.concatenate([own[:: -(-len(own) // most)] for own in by_class])
+    for explanation in map(model.explain, rows[chosen]):
         winner = labels.index(explanation.winner)
         wins[winner] += 1
         for contribution in explanation.contributions:

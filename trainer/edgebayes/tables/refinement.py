@@ -20,6 +20,7 @@ _CORRELATION_LENGTH = 0.5  # as a share of the rows
 _WEIGHT_DEVIATION = 0.25  # of the expected weight
 _HANDOVER = 1.5  # how fast the counted terms give way as the corrections get more freedom
 _OVERLAP = 2.0  # terms share what the data determines, which counting them apart overstates
+_REBALANCINGS = 2
 _MOST_DENSE_ROWS = 400
 _MOST_ITERATIONS = 100
 
@@ -163,9 +164,13 @@ class Refiner:
         """`deviation` is how far, in nats, a correction is expected to go; 0 allows none. To
         `rebalance` is to fit again, with more freedom for the terms that used theirs."""
         terms = self._optimise(deviation)
-        if not rebalance:
-            return terms
-        # MacKay's update: the size of a term's corrections, per direction that the data determines.
+        for _ in range(_REBALANCINGS * rebalance):
+            self._update_freedom(terms, deviation)
+            terms = self._optimise(deviation)
+        return terms
+
+    def _update_freedom(self, terms: Sequence[Term], deviation: float) -> None:
+        """MacKay's rule: the size of a term's corrections, per direction that the data decides."""
         scores = log_likelihoods(terms, self._rows) + self._log_priors
         directions, owners = scores.shape[1] - 1, self._correction_owners
         bends = derivatives(scores, self._rows)[1].sum(axis=1) / directions
@@ -174,7 +179,6 @@ class Refiner:
         determined = directions * np.bincount(owners, certainty / (1 + certainty), len(terms))
         size = np.bincount(owners, (self._corrections**2).sum(axis=1), len(terms)) / deviation**2
         self._freedom = (_OVERLAP * size + 1) / (determined + 1)
-        return self._optimise(deviation)
 
     def _optimise(self, deviation: float) -> list[Term]:
         expected_weight = self._shared_weight / (1 + _HANDOVER * deviation)

@@ -28,7 +28,6 @@ log = logging.getLogger("edgebayes")
 
 _FOLDS = 5
 _MOST_ROWS_HELD_OUT = 100_000
-_RANKED_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -199,7 +198,7 @@ def train_on_table(
         notes | {"label": label if len(ascii(label)) <= 64 else None}
     )
     some = examples[sampled(np.arange(len(examples.labels)))]
-    rows = estimator.device_rows(some.columns)[:: 1 + len(some.labels) // _RANKED_ROWS]
+    rows = estimator.device_rows(some.columns)
     return TableTraining(
         model,
         len(examples.labels),
