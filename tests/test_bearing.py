@@ -109,7 +109,7 @@ def test_recordings_that_cannot_be_answered_are_bad_input_or_refused(shipped, si
     )
     reasons = [answer.reason for answer in edgebayes.predict(shipped, tmp_path / "list.csv")]
     assert reasons == [None, "too_short", "no_speed", "too_fast"]
-    with pytest.raises(InputError, match="7.5 revolutions are too few"):
+    with pytest.raises(InputError, match=r"7\.5 revolutions are too few"):
         edgebayes.predict(shipped, file, rpm=300)
     (tmp_path / "list.csv").write_text(f"file,rpm\n{file},fast\n")
     with pytest.raises(InputError, match="row 1: rpm must be a number"):

@@ -26,7 +26,8 @@ def main():
                 print(
                     f"{target}{', with velocity' * bool(unit)}: "
                     f"{cost.instructions / seconds / 1e6:.3f} M instructions a second (emulated), "
-                    f"RAM {cost.ram_bytes:,} + stack {cost.stack_bytes:,}, code {cost.code_bytes:,} "
+                    f"RAM {cost.ram_bytes:,} + stack {cost.stack_bytes:,}, "
+                    f"code {cost.code_bytes:,} "
                     f"({cost.code_bytes - band_code:+,} over bands), model {cost.model_bytes:,}"
                 )
 

@@ -116,10 +116,8 @@ class Orders:
         if name in LEADS:
             fault = name.removesuffix("_lead")
             if own < 0:  # its tallest tooth may be a harmonic of the clearer fault
-                return f"{fault.replace('_', ' ')}: its harmonics score {-own:.0f} less than the clearest"
-            return (
-                f"{_fault_line(fault, value)}; its harmonics score {own:.0f} more than any other's"
-            )
+                return f"{fault.replace('_', ' ')}: its comb is {-own:.0f} behind the clearest"
+            return f"{_fault_line(fault, value)}; its comb is {own:.0f} ahead of any other"
         if name in (*SHAFT_HEIGHTS, *SHAFT_LEVELS):
             level = "above the floor" if name in SHAFT_HEIGHTS else "RMS"
             hertz = int(name[0]) * value["rpm"] / 60
