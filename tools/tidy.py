@@ -19,6 +19,7 @@ FLAGS_BY_PATTERN = {
     "runtime_c/src/*/*.c": [M4],
     "bindings/native/*.c": [HOST],
     "firmware_examples/app/*.c": [M4],
+    "firmware_examples/gateway/*.c": [["-std=gnu11"]],
     "firmware_examples/sensors/*.c": [M4],
     "firmware_examples/boards/common/*.c": [M4],
     "firmware_examples/boards/cortex-m*/*.c": [M0],

@@ -3,16 +3,18 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import count, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
 
 from edgebayes_runtime import Array, DeviceError, InputError
 from edgebayes_runtime.blob.front_ends import MAX_AXES, MIN_WINDOW
+from edgebayes_runtime.device.raw import Layout, RawSampler, is_stream, opened_stream
 from edgebayes_runtime.device.sampling import Sampler, find_sampler
 from edgebayes_runtime.device.serial_port import DEFAULT_BAUD, SerialPort
 from edgebayes_runtime.files import replacing
@@ -112,35 +114,50 @@ def record(
     rate: int | None = None,
     axes: Sequence[int] | None = None,
     baud: int = DEFAULT_BAUD,
+    **layout: Any,
 ) -> Recorded:
     """Saves a sensor's samples as a WAV file, and starts another after each loss.
 
     With a `label`, `group` or `rpm`, the files are listed in the manifest.csv beside them.
+    `port` may also be a FIFO, a file or "-"; `layout` takes the fields of Layout.
     """
     path = Path(output)
     _check_options(path, seconds, rate, rpm, axes)
+    raw = Layout(**layout)
+    is_raw = raw != Layout() or is_stream(port)
+    if is_raw and rate is None:
+        raise InputError("raw samples do not tell their rate: give it with --rate")
     given = {"label": label, "group": group, "rpm": rpm and f"{rpm:g}"}
     facts = {name: str(value) for name, value in given.items() if value}
     manifest = path.with_name("manifest.csv")
-    if facts:
+    if facts or raw.speed_column:
         read_for_editing(manifest)
-    with SerialPort(port, baud) as line:
+    with ExitStack() as stack:
+        line: Any = stack.enter_context(
+            opened_stream(port) if is_stream(port) else SerialPort(port, baud)
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(path.parent, os.W_OK):
             raise InputError(f"{path}: cannot be written: permission denied")
-        sampler = find_sampler(line, rate, GREETING_SECONDS)
+        sampler: Sampler = (
+            RawSampler(line.read, raw, rate, axes)
+            if rate and is_raw
+            else find_sampler(line, rate, GREETING_SECONDS)
+        )
         cut_short = _gather(sampler, seconds)
     take = sampler.take()
     if not take.parts:
         raise DeviceError(f"nothing was recorded: {cut_short or 'no sample came'}")
     usable = max(MIN_WINDOW, _SHORTEST_PART_SECONDS * take.rate)
     kept = [part for part in take.parts if len(part) >= usable] or [max(take.parts, key=len)]
-    parts = _chosen_axes(kept, axes)
+    parts = _chosen_axes(kept, None if is_raw else axes)
     files = list(islice(_free_names(path), len(parts)))
     for file, part in zip(files, parts, strict=True):
         with replacing(file) as draft, draft.open("wb") as opened:
             subtype = "PCM_16" if part.dtype == np.int16 else "FLOAT"
             soundfile.write(opened, part, take.rate, subtype, format="WAV")
+    if take.rpm is not None:
+        facts.setdefault("rpm", f"{take.rpm:g}")
     if facts:
         _list_in_manifest(manifest, files, facts)
     instants = sum(map(len, parts))

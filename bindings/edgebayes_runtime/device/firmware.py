@@ -27,7 +27,7 @@ SOURCES = _PACKAGE if (_PACKAGE / "runtime_c").is_dir() else _PACKAGE.parents[1]
 # How an image talks: through the console of QEMU, or through its UART, on silicon or under QEMU.
 Stream = Literal["console", "serial", "emulated"]
 
-OPTIONAL_PARTS = ("store", "protocol")  # folders of runtime_c/src
+OPTIONAL_PARTS = ("store", "protocol", "monitor")  # folders of runtime_c/src
 C_FLAGS = ("-std=c99", "-O2", "-ffunction-sections", "-fdata-sections")
 SCORING_CALLS = ("eb_model_open", "eb_workspace_init", "eb_classify", "eb_probabilities")
 STREAM_CALLS = (
@@ -100,7 +100,7 @@ class Firmware:
         return self.folder / "firmware.elf"
 
 
-def _cache_folder(target: Target, root: Path, flags: Sequence[str]) -> Path:
+def cache_folder(target: Target, root: Path, flags: Sequence[str]) -> Path:
     version = run_tool(target, "gcc", "--version")
     digest = hashlib.sha256(repr((target, C_FLAGS, flags, version)).encode())
     for path in sorted([*root.glob("runtime_c/**/*.*"), *root.glob("firmware_examples/**/*.*")]):
@@ -109,7 +109,7 @@ def _cache_folder(target: Target, root: Path, flags: Sequence[str]) -> Path:
     return cache / "edgebayes" / f"{target.name}-{digest.hexdigest()[:16]}"
 
 
-def _cached(folder: Path, fill: Callable[[Path], object]) -> Path:
+def cached(folder: Path, fill: Callable[[Path], object]) -> Path:
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -128,7 +128,7 @@ def _library_objects(target: Target, root: Path, flags: Sequence[str]) -> list[P
         sources = [*runtime_sources(root), *parts]
         compile_objects(target, sources, folder, [*include_flags(root), *flags])
 
-    return sorted(_cached(_cache_folder(target, root, [*flags, "library"]), fill).glob("*.o"))
+    return sorted(cached(cache_folder(target, root, [*flags, "library"]), fill).glob("*.o"))
 
 
 def link_firmware(
@@ -164,13 +164,13 @@ def build_firmware(
     def fill(folder: Path) -> None:
         link_firmware(target, Firmware(target, folder).image, stream, root=root, flags=flags)
 
-    return Firmware(target, _cached(_cache_folder(target, root, [*flags, stream]), fill))
+    return Firmware(target, cached(cache_folder(target, root, [*flags, stream]), fill))
 
 
 def linked_runtime(target: Target, calls: Sequence[str], macros: Sequence[str] = ()) -> Path:
     """An image of these calls alone, linked with no libc or libm."""
     flags = [f"-D{macro}" for macro in macros]
-    image = _cache_folder(target, SOURCES, [*flags, *calls]).with_suffix(".elf")
+    image = cache_folder(target, SOURCES, [*flags, *calls]).with_suffix(".elf")
     if not image.exists():
         image.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch, replacing(image) as draft:

@@ -28,6 +28,7 @@ class Take:
     rate: int
     measured_rate: float | None  # by this computer's clock; None if the take was too short
     lost: int  # instants; an estimate for lines of text
+    rpm: float | None = None  # the median of a column of speeds
 
 
 class Sampler(Protocol):

@@ -12,6 +12,7 @@ _DEBIAN_PACKAGES = {
     "arm-none-eabi-": "gcc-arm-none-eabi",
     "qemu-system-": "qemu-system-arm",
     "qemu-aarch64": "qemu-user",
+    "gcc": "gcc libc6-dev",
 }
 _HEADLESS = "-display none -monitor none -semihosting-config enable=on,target=native"
 _UART_ON_STDIO = "-chardev stdio,id=uart,signal=off -serial chardev:uart"

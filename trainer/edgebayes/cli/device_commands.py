@@ -117,8 +117,16 @@ def _axis_numbers(text: str | None) -> list[int] | None:
 
 @app.command()
 def record(
-    port: Port,
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A new .wav file.")],
+    port: Annotated[
+        str,
+        Option(
+            "--port",
+            "--input",
+            metavar="PORT",
+            help="A serial port, a FIFO, a file, or - for standard input.",
+        ),
+    ] = "-",
     seconds: Annotated[float, Option(metavar="S", help="How long; Ctrl-C ends it sooner.")] = 10,
     label: Annotated[
         str | None, Option(metavar="CLASS", help="List it under this class in manifest.csv.")
@@ -128,16 +136,33 @@ def record(
     ] = None,
     rpm: Annotated[float | None, Option(metavar="N", help="Its speed, for the manifest.")] = None,
     rate: Annotated[
-        int | None, Option(metavar="HZ", help="The rate of lines of text; by default measured.")
+        int | None, Option(metavar="HZ", help="The true rate; measured for text on a serial port.")
     ] = None,
     axes: Annotated[
         str | None, Option(metavar="1,2,3", help="The values of each instant to keep.")
     ] = None,
+    format: Annotated[
+        str | None,
+        Option(metavar="TYPE", help="As the gateway's: f32, s16, s24, s32, text, le:s12/16>>4."),
+    ] = None,
+    channels: Annotated[int | None, Option(metavar="N", help="Values per instant.")] = None,
+    scale: Annotated[
+        float | None, Option(metavar="N", help="Of one count; full scale is 1.")
+    ] = None,
+    speed_column: Annotated[
+        int | None, Option(metavar="N", help="Holds the speed, for the manifest.")
+    ] = None,
+    speed_scale: Annotated[float, Option(metavar="N", help="Its rpm per count.")] = 1.0,
+    counter_column: Annotated[
+        int | None, Option(metavar="N", help="Counts the instants, and so shows losses.")
+    ] = None,
     baud: Baud = _BAUD,
     json: Json = False,
 ) -> None:
-    """Record a device's sensor, from our firmware or from lines of numbers."""
+    """Record a device's sensor, from our firmware or from whatever the gateway reads."""
     facts: dict[str, Any] = {"label": label, "group": group, "rpm": rpm, "rate": rate}
+    facts |= {"format": format, "channels": channels, "scale": scale, "speed_scale": speed_scale}
+    facts |= {"speed_column": speed_column, "counter_column": counter_column}
     result = edgebayes.record(
         port, output, seconds=seconds, axes=_axis_numbers(axes), baud=baud, **facts
     )
@@ -147,13 +172,33 @@ def record(
 
 
 @app.command()
+def play(
+    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Recordings, in order.")],
+    rate: Annotated[
+        int | None, Option(metavar="HZ", help="Resample down to this; by default the lowest.")
+    ] = None,
+) -> None:
+    """Write recordings to standard output as raw float32 samples, for the gateway."""
+    from ..playback import play
+
+    if sys.stdout.isatty():
+        raise typer.BadParameter("the samples are binary: pipe them into edgebayes-gateway")
+    for block in play(*data, rate=rate):
+        sys.stdout.buffer.write(block.tobytes())
+
+
+@app.command()
 def sdk(
     output: Annotated[Path, Option("-o", "--output", metavar="FOLDER", help="Where to write.")],
     model: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Add this model as a C array.")
     ] = None,
     target: Annotated[
-        str | None, Option(metavar="CORE", help="Also build the example firmware for this core.")
+        str | None,
+        Option(
+            metavar="CORE",
+            help="Also build the example firmware; for linux-arm64 or host, the gateway.",
+        ),
     ] = None,
     name: Annotated[str, Option(metavar="WORD", help="The model's name in C.")] = "model",
     json: Json = False,

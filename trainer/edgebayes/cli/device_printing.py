@@ -135,8 +135,11 @@ def sdk(result: Sdk) -> None:
         ("edgebayes_self_test.*", "eb_self_test(): run it once on your board"),
         ("edgebayes_store.*", "optional: models in flash, safe from power cuts"),
         ("edgebayes_protocol.*", "optional: serves `flash`, `validate` and `record`"),
+        ("edgebayes_monitor.*", "optional: alarms, and a baseline learnt on the device"),
         ("CMakeLists.txt, examples/", "the target `edgebayes`, and programs to start from"),
         ("firmware/" * bool(result.image), f"the example firmware, built as {result.image}"),
+        ("edgebayes-gateway" * bool(result.gateway), "watches a machine: see its --help"),
+        ("gateway/" * bool(result.gateway), "its sources, systemd unit and example settings"),
     ]
     print(f"Wrote to {shown(result.folder)}:")
     table([row for row in rows if row[0]], "<")

@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 
 from edgebayes_runtime import InputError, Model
-from edgebayes_runtime.device import firmware
-from edgebayes_runtime.device.targets import find_target
+from edgebayes_runtime.device import firmware, gateway
+from edgebayes_runtime.device.targets import Target, find_target
 from edgebayes_runtime.files import replacing
 
 from ..inputs import ModelSource, as_model
@@ -20,6 +20,7 @@ from .model_source import blob_array, model_files
 
 _MARK = "Written by `edgebayes sdk`, which replaces it when run again."
 _EXAMPLES = firmware.SOURCES / "firmware_examples"
+_HASH_COMMENTED = (".txt", ".yml", ".service", ".conf")
 # A header of one of these names would hide the C library's from every file of the project.
 _C_HEADERS = "assert|ctype|errno|features|float|limits|math|memory|signal|std.*|strings?|time"
 
@@ -33,6 +34,7 @@ class Sdk:
     folder: str
     files: list[str]  # within it
     image: str | None
+    gateway: str | None
 
 
 def _filled(template: str, **values: object) -> str:
@@ -82,11 +84,24 @@ def _application_files() -> dict[str, str]:
     return {
         f"firmware/{path.relative_to(_EXAMPLES).as_posix()}": path.read_text("utf-8")
         for path in sorted(sources)
+        if path.parent.name != "gateway"
     }
 
 
+def _gateway_files() -> dict[str, str]:
+    sources = sorted((_EXAMPLES / "gateway").iterdir())
+    return {f"gateway/{path.name}": path.read_text("utf-8") for path in sources}
+
+
+def _find_target(name: str) -> Target:
+    try:
+        return gateway.HOST if name.lower() == "host" else find_target(name)
+    except InputError as error:
+        raise InputError(f"{error}, host") from None
+
+
 def _marked(name: str, text: str) -> bytes:
-    comment = f"# {_MARK}\n" if name.endswith((".txt", ".yml")) else f"/* {_MARK} */\n"
+    comment = f"# {_MARK}\n" if name.endswith(_HASH_COMMENTED) else f"/* {_MARK} */\n"
     return (text if _MARK in text else comment + text).encode()
 
 
@@ -100,27 +115,32 @@ def sdk(
     """Writes the runtime as C files to drop in, with a self-test and build files.
 
     A `model` is added as NAME.h and NAME.c, and a `target` adds the example firmware and its image.
+    For linux-arm64 and host, it adds edgebayes-gateway.
     """
     if not re.fullmatch(rf"(?!(eb|edgebayes)(_|$)|({_C_HEADERS})$)[a-z]\w*", name, re.A | re.I):
         raise InputError(
             f"--name cannot be {name!r}: take a C name, such as pump, that is not the runtime's "
             "or a standard header's"
         )
-    folder, board = Path(output), None if target is None else find_target(target)
+    folder, core = Path(output), None if target is None else _find_target(target)
+    board = None if core is gateway.HOST else core
+    linux = core if core and not core.bare_metal else None
     opened = None if model is None else as_model(model)
     texts = _runtime_files() | _self_test_files(opened, name) | _project_files(opened, name)
     texts |= _application_files() if board else {}
+    texts |= _gateway_files() if linux else {}
     for path in (folder / file for file in texts):
         if path.exists() and _MARK.encode() not in path.read_bytes():
             raise InputError(f"{path} is not from `sdk` and would be lost; choose another folder")
     files = {file: _marked(file, text) for file, text in texts.items()}
     images = firmware_images(board, opened) if board else {}
     files |= {f"firmware/{file}": image for file, image in images.items()}
+    files |= {gateway.PROGRAM: gateway.build_gateway(linux).read_bytes()} if linux else {}
     for file, content in files.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         with replacing(folder / file) as draft:
             draft.write_bytes(content)
-            if file.endswith(".elf"):
+            if file.endswith((".elf", gateway.PROGRAM)):
                 draft.chmod(0o755)
     image = str(folder / "firmware" / next(iter(images))) if images else None
-    return Sdk(str(folder), list(files), image)
+    return Sdk(str(folder), list(files), image, str(folder / gateway.PROGRAM) if linux else None)

@@ -1,0 +1,176 @@
+/* edgebayes-gateway: one machine's samples in, lines of JSON out. See docs/gateway.md.
+ *
+ *   source -> decoding -> watching (ring, stream, monitor) -> lines, clips, keeping
+ */
+#ifndef GATEWAY_H
+#define GATEWAY_H
+
+#include "settings.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define LONGEST_LINE 1024
+#define CELL 64           /* instants that share a speed */
+#define WINDOW_STARTS 256 /* that a clip may start at */
+#define HISTORY_BYTES 8192
+#define SPARE_MODEL "last-good.ebb"
+
+/* A model file, opened, with the memory that runs it. */
+typedef struct {
+    eb_model model;
+    eb_stream stream;
+    eb_workspace workspace;
+    void *memory;
+    size_t bytes;
+} Engine;
+
+/* Since the first start with this state folder. */
+typedef struct {
+    uint64_t samples, judged_samples, discarded_samples, lost_samples;
+    uint32_t gaps, starts, model_loads, model_refusals, clips, failed_clips, failed_saves;
+    uint32_t last_clip;
+} Counters;
+
+/* The latest instants, and the speed at each. Positions count from this start of the program. */
+typedef struct {
+    float *samples;
+    eb_drive *drives;  /* per cell */
+    uint64_t capacity; /* instants: a power of two */
+    uint64_t written, fed;
+    uint64_t window_start, unbroken_from;
+    uint64_t starts[WINDOW_STARTS], start_count;
+} Ring;
+
+typedef struct {
+    char bytes[LONGEST_LINE + 1];
+    size_t size;
+    int is_spoilt; /* too long, or its start was missed */
+} Unfinished;
+
+typedef struct {
+    unsigned channels, axes[EB_MAX_AXES], axis_count;
+    float gain;
+    Unfinished rest;
+    int has_begun, has_counter, has_complained;
+    int64_t counter;
+    uint64_t unreadable; /* lines since the last good one */
+} Decoder;
+
+typedef struct {
+    int descriptor; /* -1 while it is being reopened */
+    int reopens, is_serial;
+} Source;
+
+typedef struct {
+    Settings settings;
+    double rate;
+    Source source;
+    Decoder decoder;
+    Ring ring;
+    Engine *engine;
+    struct stat model_seen;
+    eb_monitor monitor;
+    Counters counters;
+
+    float live_rpm;
+    uint64_t live_until; /* a position; 0 without a live speed */
+    float stated_rpm;    /* to the stream */
+    uint64_t missing;    /* instants lost and not yet reported */
+    int has_gap;
+
+    int control, state_file;
+    Unfinished command;
+    uint64_t generation, saved_at_sample;
+    double saved_at, heard_at, summarised_at, summary_due;
+    uint64_t longest_unfinished;
+    eb_result last_result;
+    eb_verdict last_verdict;
+    int printed_machine;
+    float unprinted_seconds;
+} Gateway;
+
+double seconds_now(void); /* monotonic */
+
+/* ---- source.c ---- */
+
+void open_source(Gateway *gateway);
+void reopen_source(Gateway *gateway);
+
+/* Returns 0 at the end of the input, and -1 if it failed. */
+int read_source(Gateway *gateway);
+
+/* ---- decoding.c ---- */
+
+void prepare_decoder(Gateway *gateway);
+void decode(Gateway *gateway, const uint8_t *bytes, size_t size);
+
+/* Takes a last line that has no end, and forgets a part of an instant. */
+void end_decoding(Gateway *gateway, int is_whole);
+
+/* Calls `take` with each line that these bytes complete, or with NULL for a spoilt one. */
+void split_lines(Gateway *gateway, Unfinished *line, const uint8_t *bytes, size_t size,
+                 void (*take)(Gateway *, char *));
+
+/* ---- models.c ---- */
+
+void load_first_model(Gateway *gateway);
+void look_for_new_model(Gateway *gateway);
+void keep_spare_model(const Gateway *gateway);
+
+/* ---- watching.c ---- */
+
+void prepare_ring(Gateway *gateway);
+void take_instants(Gateway *gateway, const float *samples, size_t instants);
+void take_speed(Gateway *gateway, double rpm);
+
+/* Drops the unfinished window. `instants` is 0 if it is not known how many were lost. */
+void take_gap(Gateway *gateway, uint64_t instants);
+void report_gap(Gateway *gateway);
+void drop_unfinished(Gateway *gateway);
+
+/* Gives the unfinished window to a new engine. */
+void replay_unfinished(Gateway *gateway);
+
+/* ---- control.c ---- */
+
+void open_control(Gateway *gateway);
+void read_control(Gateway *gateway);
+
+/* ---- keeping.c ---- */
+
+void open_state(Gateway *gateway);
+void save_state(Gateway *gateway);
+void sync_folder(const char *folder);
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} Piece;
+
+/* The file appears whole or not at all. Returns 0, or an errno. */
+int write_whole(const char *folder, const char *name, const Piece *pieces, int count);
+
+/* ---- clips.c ---- */
+
+typedef struct {
+    char path[PATH_MAX]; /* "" if none was saved */
+    const char *error;
+} Clip;
+
+void save_clip(Gateway *gateway, const char *about, Clip *clip);
+
+/* ---- lines.c ---- */
+
+/* `clip` may be NULL. */
+void print_window(Gateway *gateway, uint64_t instants, const Clip *clip);
+void print_alarms(Gateway *gateway, uint32_t raised, uint32_t cleared);
+void print_summary(Gateway *gateway, const char *event);
+void print_event(Gateway *gateway, const char *event, const char *key, const char *text);
+void print_loss(Gateway *gateway, uint64_t instants);
+
+/* Returns 0 once nobody reads the output. */
+int flush_lines(void);
+
+#endif
