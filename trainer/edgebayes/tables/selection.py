@@ -17,9 +17,9 @@ from .refinement import Refiner, Rows, log_likelihoods
 from .terms import Table, Term
 
 _DEVIATIONS = (0.0, 0.1, 0.25, 0.6, 1.5, 4.0)
+_USUAL_DEVIATION = 0.25
 _COLDEST = 0.5
 _LEAST_GAIN_OF_PAIRS = 0.01  # of the log-loss
-_STANDARD_ERRORS = 2.0
 
 
 class Recipe(NamedTuple):
@@ -81,6 +81,10 @@ class Trial(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.sum())
 
+    def beats(self, other: "Trial", standard_errors: float) -> bool:
+        gains = other.losses - self.losses
+        return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)))
+
 
 def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial:
     """Rows in fold -1 are never held out."""
@@ -109,20 +113,29 @@ def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial
         """Tries the recipes in order, until one is clearly past the best."""
         for recipe in track(recipes, "Cross-validating", len(recipes)):
             trial = attempt(recipe)
-            if trial.loss > 1.003 * best.loss and recipe.deviation:
+            if trial.loss > 1.003 * best.loss:
                 break
             best = min(best, trial, key=lambda one: one.loss)
         return best
 
-    best = climb(attempt(Recipe(None)), [Recipe(deviation) for deviation in _DEVIATIONS])
+    cautious = [
+        attempt(Recipe(one)) for one in (None, *_DEVIATIONS) if (one or 0) <= _USUAL_DEVIATION
+    ]
+    usual = cautious[-1]
+    bolder = climb(usual, [Recipe(one) for one in _DEVIATIONS if one > _USUAL_DEVIATION])
+    best = min([*cautious, bolder], key=lambda trial: trial.loss)
+    # On few rows the winner is mostly luck, so it has to beat the usual recipe clearly.
+    best = best if best.beats(usual, standard_errors=1) else usual
     if not may_pair:
         return best
-    start = max(best.recipe.deviation or 0, _DEVIATIONS[2])
+    start = max(best.recipe.deviation or 0, _USUAL_DEVIATION)
     first, *rest = [Recipe(deviation, True) for deviation in _DEVIATIONS if deviation >= start]
     paired = attempt(first)
     if paired.loss >= best.loss:
         return best
     paired = climb(paired, rest)
-    gains = best.losses - paired.losses
-    needed = _STANDARD_ERRORS * gains.std() * np.sqrt(len(gains))
-    return paired if gains.sum() > max(needed, _LEAST_GAIN_OF_PAIRS * best.loss) else best
+    pays = (
+        paired.beats(best, standard_errors=2)
+        and paired.loss < (1 - _LEAST_GAIN_OF_PAIRS) * best.loss
+    )
+    return paired if pays else best
