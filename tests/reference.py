@@ -82,15 +82,26 @@ def from_keys(keys):
     return np.abs(keys).view("<f4") * np.sign(keys).astype(f32)
 
 
+def edge_terms(data, count):
+    at = 16
+    for first in range(0, count, 4):
+        first_rows, row_steps = array(data, "<u4", 8, at).reshape(2, 4).tolist()
+        lows, highs = from_keys(array(data, "<i4", 8, at + 32)).reshape(2, 4)
+        sizes, flags = array(data, "<u2", 4, at + 64), array(data, "u1", 4, at + 72)
+        (levels,) = struct.unpack_from("<H", data, at + 76)
+        keys = array(data, "<i4", 4 * levels, at + 80).reshape(levels, 4)
+        at += 80 + keys.nbytes
+        for i in range(min(4, count - first)):
+            own = from_keys(keys[: sizes[i], i])
+            yield own, flags[i], first_rows[i], row_steps[i], lows[i], highs[i]
+
+
 def edges(data, inputs, columns):
-    count, _, bits, edge_count = struct.unpack_from("<4I", data)
-    all_edges = from_keys(array(data, "<i4", edge_count, 16 + 24 * count))
-    rows_at = 16 + 24 * count + 4 * edge_count
+    count, _, bits, group_bytes = struct.unpack_from("<4I", data)
+    rows_at = 16 + group_bytes
     costs, missing, outside, offsets = np.zeros(columns, np.int64), 0, False, []
-    for i, value in enumerate(inputs[:count]):
-        first, size, flags, first_row, row_step = struct.unpack_from("<IHBxII", data, 16 + 24 * i)
-        low, high = from_keys(array(data, "<i4", 2, 32 + 24 * i))
-        own = all_edges[first : first + size]
+    for value, term in zip(inputs, edge_terms(data, count), strict=False):
+        own, flags, first_row, row_step, low, high = term
         present = np.isfinite(value) and (not flags & 1 or value in [low, *own])
         outside |= present and not low <= value <= high
         offsets.append(first_row + int((own <= value).sum()) * row_step if present else None)

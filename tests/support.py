@@ -41,13 +41,13 @@ def random_gaussian(random, count, columns):
 
 
 def random_edges(random, count, columns, cost_bits):
-    def bins():
-        edges = np.unique(
-            random.integers(-30, 30, random.choice([0, 1, 2, 3, 7, 12, 20, 90])) / 16
-        ).astype(np.float32)
+    def bins(most=7):
+        edges = np.unique(random.integers(-30, 30, random.integers(0, most)) / 16).astype(
+            np.float32
+        )
         return blob.Bins(edges, -2.0, 4.0, random.random() < 0.2)
 
-    singles = [[bins()] for _ in range(count % 3 or 1)]
+    singles = [[bins(random.choice([4, 20, 150]))] for _ in range(count % 3 or 1)]
     own = singles + [[bins(), bins()] for _ in range((count - len(singles)) // 2)]
     sizes = [np.prod([len(axis) for axis in axes]) for axes in own]
     tables = [random.integers(0, 2**cost_bits, (size, columns)) for size in sizes]

@@ -4,6 +4,8 @@
 #include "score.h"
 #include "vector/vector.h"
 
+#define CACHE_LINE 64u
+
 /* A finite double beyond float's range is an outlier, not a missing value. */
 static inline float narrow(double value) {
     float narrowed = (float)value;
@@ -82,10 +84,11 @@ static size_t classify_gaussian_batches(row_job *job) {
     const size_t features = model->feature_count;
     float *scratch = NULL;
     if (job->rows.count < BATCH_ROWS || !is_plain_gaussian(model) ||
-        (scratch = (float *)aligned_alloc(64, 2 * sizeof(float) * floats)) == NULL) {
+        (scratch = (float *)malloc(2 * sizeof(float) * floats + CACHE_LINE)) == NULL) {
         return 0;
     }
-    float *converted = scratch + floats;
+    float *aligned = scratch + (0 - (uintptr_t)scratch) % CACHE_LINE / sizeof(float);
+    float *converted = aligned + floats;
     int32_t(*scores)[BATCH_ROWS] =
         (int32_t(*)[BATCH_ROWS])(void *)(converted + BATCH_ROWS * features);
     size_t done = 0;
@@ -95,7 +98,7 @@ static size_t classify_gaussian_batches(row_job *job) {
         for (size_t row = 0; row < BATCH_ROWS; row++) {
             rows[row] = row_of(job, done + row, converted + row * features);
         }
-        score_gaussian_batch(model, rows, scratch, scores, best);
+        score_gaussian_batch(model, rows, aligned, scores, best);
         for (size_t row = 0; row < BATCH_ROWS; row++) {
             if (best[row] < 0) {
                 classify_row(job, done + row);

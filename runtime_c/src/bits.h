@@ -36,6 +36,11 @@ EB_INLINE int32_t eb_sort_key(uint32_t bits) {
     return (int32_t)(bits ^ ((0u - (bits >> 31)) >> 1));
 }
 
+/* A sort key in which the two zeros are one. */
+EB_INLINE int32_t eb_value_key(uint32_t bits) {
+    return (int32_t)(bits >> 31 ? EB_SIGN_BIT - bits : bits);
+}
+
 EB_INLINE uint32_t eb_round_up(uint32_t count, uint32_t power_of_two) {
     return (count + power_of_two - 1) & ~(power_of_two - 1);
 }

@@ -185,7 +185,7 @@ static eb_error plan_workspace(eb_model *model) {
     uint32_t score_bytes = 4 * eb_round_up(model->column_count, EB_SCORE_PADDING);
     model->class_scores_at = model->column_count != model->class_count ? score_bytes : 0;
     model->rows_at = model->class_scores_at + score_bytes + EB_ALIGNMENT;
-    model->inputs_at = model->rows_at + per_input;
+    model->inputs_at = model->rows_at + per_input + EB_ALIGNMENT; /* a last vector's spare lanes */
     model->scratch_at = model->inputs_at + (model->picks != NULL ? per_input : 0);
     model->workspace_bytes = model->scratch_at + 4 * scratch + EB_ALIGNMENT;
     return EB_SUCCESS;

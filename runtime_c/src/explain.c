@@ -31,21 +31,25 @@ static void explain_grid(const comparison *pair, const eb_table *grid) {
 }
 
 static void explain_edges(const comparison *pair, const eb_table *table) {
+    const eb_edge_group *group = eb_first_group(table);
     for (size_t i = 0; i < table->count; i++) {
-        const eb_edge_term *layout = eb_edge_terms(table) + i;
-        const int32_t *edges = eb_edge_keys(table) + layout->first_edge;
-        const int32_t key = eb_value_key(eb_bits_of(pair->inputs[i]));
-        const ptrdiff_t bin = eb_past_edges(key, edges, layout) - edges;
+        const size_t lane = i % 4;
+        group = lane == 0 && i != 0 ? eb_next_group(group) : group;
         eb_term *term = pair->terms + i;
         read_row(pair, table, eb_edge_rows(table), i);
-        if (layout->flags & EB_EDGE_JOINS_PREVIOUS) {
+        if (group->flags[lane] & EB_EDGE_JOINS_PREVIOUS) {
             term->joins_previous = 1;
             term->is_dropped = term[-1].is_dropped;
             term->evidence = 0;
         }
-        if (!(layout->flags & EB_EDGE_EXACT)) {
-            term->low = bin > 0 ? value_of_key(edges[bin - 1]) : term->low;
-            term->high = bin < layout->edge_count ? value_of_key(edges[bin]) : term->high;
+        const size_t edges = group->flags[lane] & EB_EDGE_EXACT ? 0 : group->edge_counts[lane];
+        for (size_t level = 0; level < edges; level++) {
+            const int32_t edge = eb_group_edges(group)[4 * level + lane];
+            if (edge > eb_value_key(eb_bits_of(pair->inputs[i]))) {
+                term->high = value_of_key(edge);
+                break;
+            }
+            term->low = value_of_key(edge);
         }
     }
 }

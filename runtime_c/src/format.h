@@ -22,7 +22,7 @@
 #define EB_TAG_OPTIONAL 0x20u /* a lower-case first letter */
 
 /* With these bounds no score comes within a negligible gap of the lowest. */
-#define EB_LOWEST_SCORE (-0x7fffffff)
+#define EB_LOWEST_SCORE (-0x7f000000)
 #define EB_MAX_PRIOR_COST (1 << 27)
 #define EB_MAX_FLOAT_COST (1 << 25)
 
@@ -50,7 +50,7 @@ typedef struct {
 } eb_head;
 
 /* Starts every block of integer rows. `detail` is, by kind: whether values off the GRID are
- * dropped, the number of EDGE keys, nothing for BERN, and the float unit of WGHT costs. */
+ * dropped, the bytes of the EDGE groups, nothing for BERN, and the float unit of WGHT costs. */
 typedef struct {
     uint32_t count, stride, cost_bits, detail;
 } eb_table;
@@ -67,13 +67,14 @@ typedef struct {
 #define EB_EDGE_JOINS_NEXT 2u
 #define EB_EDGE_JOINS_PREVIOUS 4u
 
+/* Four terms. Then `levels` times four keys: the first edge of each term, the second, and so on. */
 typedef struct {
-    uint32_t first_edge;
-    uint16_t edge_count;
-    uint8_t flags, depth; /* 2^depth <= edge_count + 1 < 2^(depth + 1) */
-    uint32_t first_row, row_step;
-    int32_t low, high; /* sort keys */
-} eb_edge_term;
+    uint32_t first_row[4], row_step[4];
+    int32_t low[4], high[4]; /* keys */
+    uint16_t edge_counts[4];
+    uint8_t flags[4];
+    uint16_t levels, depth; /* 2^depth <= levels + 1 < 2^(depth + 1) */
+} eb_edge_group;
 
 enum { EB_LINEAR, EB_WRAP, EB_BOX_COX, EB_YEO_JOHNSON };
 

@@ -3,7 +3,9 @@
 #include "sections.h"
 #include "vector/vector.h"
 
-#define PADDING_COST 1e38f /* four of them overflow to the most that a cost can be */
+#define PADDING_COST                                                                               \
+    1.7014118e38f /* 2^127: four of them overflow to the most that a cost can be                   \
+                   */
 
 EB_COLD int eb_gaussian_is_sound(const eb_model *model, eb_section section) {
     const eb_gaussian *gaussian = (const eb_gaussian *)section.data;
@@ -70,7 +72,7 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
     } else {
         probe = value[0] = eb_load(inputs);
     }
-    if (EB_UNLIKELY(!eb_is_finite((uint32_t)eb_lanes_max(eb_as_bits(probe) & ~EB_SIGN_BIT)))) {
+    if (EB_UNLIKELY(eb_lanes_max(eb_as_bits(probe) & ~EB_SIGN_BIT) >= (int32_t)EB_EXPONENT_BITS)) {
         return 0;
     }
     const float *from = pass->so_far;
@@ -137,7 +139,7 @@ EB_INLINE eb_uvec whole_costs(eb_vec costs) {
 /* Saturating the part that all columns share apart keeps them in order, however far the input. */
 EB_INLINE void subtract_costs(const eb_scoring *scoring, float *sums, size_t columns) {
     const float *from = sums;
-    eb_uvec lowest = eb_usplat(EB_EXPONENT_BITS);
+    eb_uvec lowest = eb_usplat(eb_bits_of(FLT_MAX));
     size_t column = 0;
     do {
         eb_uvec costs = total_costs(&from);

@@ -17,11 +17,6 @@ int eb_rows_are_sound(const eb_model *model, eb_section section, size_t lookup_b
 /* Subtracts from the scores the rows that scoring->rows names. */
 void eb_subtract_rows(const eb_scoring *scoring, const uint8_t *rows, const eb_table *table);
 
-/* An integer that sorts as the float does, and in which the two zeros are one. */
-EB_INLINE int32_t eb_value_key(uint32_t bits) {
-    return (int32_t)(bits >> 31 ? EB_SIGN_BIT - bits : bits);
-}
-
 EB_INLINE const eb_grid_term *eb_grid_terms(const eb_table *grid) {
     return (const eb_grid_term *)(const void *)(grid + 1);
 }
@@ -34,41 +29,20 @@ EB_INLINE const uint8_t *eb_grid_table(const eb_table *grid) {
     return (const uint8_t *)(eb_grid_ranges(grid) + grid->count);
 }
 
-EB_INLINE const eb_edge_term *eb_edge_terms(const eb_table *table) {
-    return (const eb_edge_term *)(const void *)(table + 1);
+EB_INLINE const eb_edge_group *eb_first_group(const eb_table *table) {
+    return (const eb_edge_group *)(const void *)(table + 1);
 }
 
-EB_INLINE const int32_t *eb_edge_keys(const eb_table *table) {
-    return (const int32_t *)(const void *)(eb_edge_terms(table) + table->count);
+EB_INLINE const int32_t *eb_group_edges(const eb_edge_group *group) {
+    return (const int32_t *)(const void *)(group + 1);
+}
+
+EB_INLINE const eb_edge_group *eb_next_group(const eb_edge_group *group) {
+    return (const eb_edge_group *)(const void *)(eb_group_edges(group) + (size_t)4 * group->levels);
 }
 
 EB_INLINE const uint8_t *eb_edge_rows(const eb_table *table) {
-    return (const uint8_t *)(eb_edge_keys(table) + table->detail);
-}
-
-#define EB_HALVE(step) (at = at[(step)-1] <= key ? at + (step) : at)
-
-/* Just past the last of the term's sorted edges that is at most `key`. One uneven step leaves a
- * power of two of bins (Shar's search), whose last halvings need no loop. */
-EB_INLINE const int32_t *eb_past_edges(int32_t key, const int32_t *at, const eb_edge_term *term) {
-    size_t bins = (size_t)1 << term->depth;
-    const size_t surplus = term->edge_count + 1u - bins;
-    if (surplus != 0) {
-        EB_HALVE(surplus);
-    }
-    if (bins >= 8) {
-        for (; EB_UNLIKELY(bins > 16); bins /= 2) {
-            EB_HALVE(bins / 2);
-        }
-        if (bins == 16) {
-            EB_HALVE(8);
-        }
-        EB_HALVE(4);
-    } else if (bins < 4) {
-        return bins == 2 ? EB_HALVE(1) : at;
-    }
-    EB_HALVE(2);
-    return EB_HALVE(1);
+    return (const uint8_t *)(table + 1) + table->detail;
 }
 
 EB_INLINE const int32_t *eb_threshold_keys(const eb_table *table) {

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .explanations import explain
     from .flashing import flash, rollback, status
     from .inspection import inspect
+    from .playback import play
     from .prediction import predict
     from .recorder import record
     from .tables.estimator import NaiveBayes
@@ -30,6 +31,7 @@ __all__ = [
     "flash",
     "from_sklearn",
     "inspect",
+    "play",
     "predict",
     "record",
     "rollback",
@@ -42,6 +44,7 @@ __all__ = [
 
 # Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
 _HOMES = {
+    "play": "playback",
     "bearing": "vibration.bearing_model",
     "cross_validate": "tables.training",
     "explain": "explanations",

@@ -7,7 +7,7 @@ import numpy as np
 from edgebayes_runtime import Array, InputError
 
 from .data import DataPath, open_recordings
-from .vibration.windows import _resampled, as_floats
+from .vibration.windows import as_floats, resampled
 
 _BLOCK_INSTANTS = 1 << 16
 
@@ -23,5 +23,5 @@ def play(*data: DataPath, rate: int | None = None) -> Iterator[Array]:
         if one.axes != slowest.axes:
             raise InputError(f"{one.path} has {one.axes} axes, and {slowest.path} {slowest.axes}")
     for one in recordings:
-        blocks = one.blocks(_BLOCK_INSTANTS) if one.rate == rate else _resampled(one, rate)
+        blocks = one.blocks(_BLOCK_INSTANTS) if one.rate == rate else resampled(one, rate)
         yield from (np.asarray(as_floats(block), "<f4") for block in blocks)

@@ -9,11 +9,22 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 
 from .._c import Array
+from ..errors import InputError
 from .container import Reader, padded
 
 _MAGIC_STEPS = 1.5 * 2**23
 _ROW_OVERREAD = 12
-_EDGE_TERM = "<IH2B2I2i"
+_EDGE_GROUP = np.dtype(
+    [
+        ("first_row", "<u4", 4),
+        ("row_step", "<u4", 4),
+        ("familiar", "<i4", (2, 4)),
+        ("edge_counts", "<u2", 4),
+        ("flags", "u1", 4),
+        ("levels", "<u2"),
+        ("depth", "<u2"),
+    ]
+)
 _JOINS_NEXT, _JOINS_PREVIOUS = 2, 4
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -109,7 +120,7 @@ def _keys(values: Any) -> Array:
 
 
 def _values(keys: Array) -> Array:
-    return np.asarray(np.copysign(np.abs(keys).astype("<i4").view("<f4"), keys), "<f4")
+    return np.asarray(np.where(keys < 0, -keys | np.int32(-(2**31)), keys), "<i4").view("<f4")
 
 
 @dataclass(frozen=True)
@@ -126,6 +137,23 @@ class Bins:
         return len(self.edges) + 1
 
 
+def _edge_group(terms: Sequence[tuple[Bins, tuple[int, int, int]]]) -> bytes:
+    """Up to four terms, each with its first row, row step and flags."""
+    levels = max(len(bins.edges) for bins, _ in terms)
+    if levels >= 2**16:
+        raise InputError(f"a column has {levels + 1:,} bins or values; a table holds 65,536")
+    group, keys = np.zeros((), _EDGE_GROUP), np.full((levels, 4), 2**31 - 1, "<i4")
+    familiar = np.array([[-_LARGEST] * 4, [_LARGEST] * 4])
+    group["levels"], group["depth"] = levels, (levels + 1).bit_length() - 1
+    for lane, (bins, (first_row, row_step, flags)) in enumerate(terms):
+        group["first_row"][lane], group["row_step"][lane] = first_row, row_step
+        group["edge_counts"][lane], group["flags"][lane] = len(bins.edges), flags | bins.exact
+        familiar[:, lane] = bins.low, bins.high
+        keys[: len(bins.edges), lane] = _keys(bins.edges)
+    group["familiar"] = _keys(familiar.clip(-_LARGEST, _LARGEST))
+    return group.tobytes() + keys.tobytes()
+
+
 @dataclass(frozen=True)
 class EdgeBlock:
     """Tables over the bins of one input, or of two with the second's changing fastest."""
@@ -140,38 +168,31 @@ class EdgeBlock:
 
     def encode(self) -> bytes:
         stride, offsets, rows = _pack_rows(self.tables, self.cost_bits)
-        terms, edge_count = b"", 0
+        terms: list[tuple[Bins, tuple[int, int, int]]] = []
         for own, offset in zip(self.bins, offsets.tolist(), strict=True):
-            places = [(0, offset, stride)]
+            places = [(offset, stride, 0)]
             if len(own) == 2:
-                places = [(_JOINS_NEXT, offset, stride * len(own[1])), (_JOINS_PREVIOUS, 0, stride)]
-            for bins, (flags, *place) in zip(own, places, strict=True):
-                familiar = _keys(np.clip([bins.low, bins.high], -_LARGEST, _LARGEST))
-                edges = (
-                    edge_count,
-                    len(bins.edges),
-                    flags | bins.exact,
-                    len(bins).bit_length() - 1,
-                )
-                terms += struct.pack(_EDGE_TERM, *edges, *place, *familiar)
-                edge_count += len(bins.edges)
-        keys = _keys(np.concatenate([bins.edges for own in self.bins for bins in own]))
-        head = struct.pack("<4I", len(self), stride, self.cost_bits, edge_count)
-        return head + terms + keys.tobytes() + rows
+                places = [(offset, stride * len(own[1]), _JOINS_NEXT), (0, stride, _JOINS_PREVIOUS)]
+            terms += zip(own, places, strict=True)
+        groups = b"".join(_edge_group(terms[at : at + 4]) for at in range(0, len(terms), 4))
+        return struct.pack("<4I", len(self), stride, self.cost_bits, len(groups)) + groups + rows
 
     @classmethod
     def decode(cls, reader: Reader, columns: int) -> "EdgeBlock":
-        count, stride, cost_bits, edge_count = reader.unpack("<4I")
-        terms = [reader.unpack(_EDGE_TERM) for _ in range(count)]
-        edges = _values(reader.take("<i4", edge_count))
+        count, stride, cost_bits, group_bytes = reader.unpack("<4I")
         bins: list[list[Bins]] = []
         offsets = []
-        for first, size, flags, _, offset, _, *familiar in terms:
-            if not flags & _JOINS_PREVIOUS:
-                bins.append([])
-                offsets.append(offset)
-            low, high = _values(np.array(familiar)).tolist()
-            bins[-1].append(Bins(edges[first : first + size], low, high, bool(flags & 1)))
+        for first in range(0, count, 4):
+            (group,) = reader.take(_EDGE_GROUP, 1)
+            edges = _values(reader.take("<i4", int(group["levels"]), 4))
+            lows, highs = _values(group["familiar"]).tolist()
+            for lane, flags in enumerate(group["flags"][: count - first].tolist()):
+                if not flags & _JOINS_PREVIOUS:
+                    bins.append([])
+                    offsets.append(group["first_row"][lane])
+                own = edges[: group["edge_counts"][lane], lane]
+                bins[-1].append(Bins(own, lows[lane], highs[lane], bool(flags & 1)))
+        reader.at = 16 + group_bytes
         sizes = np.array([math.prod(map(len, own)) for own in bins])
         tables = _unpack_rows(reader, stride, cost_bits, columns, np.array(offsets), sizes)
         return cls(bins, tables, cost_bits)

@@ -25,7 +25,7 @@ class Reader:
     def __init__(self, data: bytes) -> None:
         self.data, self.at = data, 0
 
-    def take(self, dtype: str, *shape: int) -> Array:
+    def take(self, dtype: Any, *shape: int) -> Array:
         array = np.frombuffer(self.data, dtype, math.prod(shape), self.at).reshape(shape)
         self.at += array.nbytes
         return array

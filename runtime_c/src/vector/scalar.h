@@ -191,6 +191,36 @@ EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t st
     return EB_UNLIKELY(bin >= terms[2]) ? ~0u : terms[3] + bin * stride;
 }
 
+EB_INLINE eb_uvec eb_load_bits(const float *from) { return *(const eb_word *)from; }
+EB_INLINE eb_uvec eb_value_keys(eb_uvec bits) { return (uint32_t)eb_value_key(bits); }
+
+EB_INLINE int eb_any_outside(eb_uvec keys, eb_uvec low, eb_uvec high) {
+    return (int32_t)keys < (int32_t)low || (int32_t)keys > (int32_t)high;
+}
+
+EB_INLINE const int32_t *eb_skip_edges(const int32_t *at, size_t count, eb_uvec key) {
+    return at[4 * count - 4] <= (int32_t)key ? at + 4 * count : at;
+}
+
+/* Per lane, how many of `levels` sorted edges, four words apart, are at most the key. One uneven
+ * step leaves 2^depth bins (Shar's search), whose last halvings need no loop. */
+EB_INLINE eb_uvec eb_count_edges(eb_uvec key, const int32_t *edges, size_t levels, size_t depth) {
+    size_t bins = (size_t)1 << depth;
+    const int32_t *at = levels + 1 == bins ? edges : eb_skip_edges(edges, levels + 1 - bins, key);
+    if (bins >= 16) {
+        for (; bins > 16; bins /= 2) {
+            at = eb_skip_edges(at, bins / 2, key);
+        }
+        at = eb_skip_edges(eb_skip_edges(at, 8, key), 4, key);
+        at = eb_skip_edges(eb_skip_edges(at, 2, key), 1, key);
+    } else {
+        while ((bins /= 2) != 0) {
+            at = eb_skip_edges(at, bins, key);
+        }
+    }
+    return (uint32_t)(at - edges) / 4;
+}
+
 /* ---- Summing table rows ----
  *
  * A tally sums EB_TALLY_BYTES bytes of up to 256 rows, as 8-bit or (wide) 16-bit costs.

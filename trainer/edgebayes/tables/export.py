@@ -76,7 +76,8 @@ def _table_blocks(
     tables: Sequence[Table], codes: dict[int, Array], unit: float, bits: int
 ) -> list[Placed]:
     groups: dict[str, list[tuple[Table, list[blob.Bins], Array]]] = {}
-    for table in tables:
+    # Neighbours are searched together, as far as the longest of them needs.
+    for table in sorted(tables, key=lambda table: (len(table.axes), len(table.scores))):
         bins, orders = zip(*(_recoded(axis, codes) for axis in table.axes), strict=True)
         rows = np.ravel_multi_index(np.ix_(*orders), [len(axis) for axis in table.axes]).ravel()
         costs = np.minimum(np.round(_costs(table.scores[rows]) / unit), 2**bits - 1)

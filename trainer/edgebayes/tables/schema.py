@@ -25,7 +25,7 @@ from edgebayes_runtime.rows import (
 from .likelihoods import COUNT_KINDS, Choice, Likelihood, resolve
 
 SAMPLE_ROWS = 16384  # a larger table is judged by a sample of half as many
-MAX_CATEGORIES = 100_000
+MAX_CATEGORIES = 65_536
 _FEWEST_ROWS_FOR_ID = 30
 _ID_NAME = re.compile(r"(^| )(id|uid|udi|uuid|index|serial|unnamed: 0)$|^$")
 # A name's last word; the period; and the least that the column must span to be that cycle.

@@ -37,6 +37,7 @@ _MARGIN_DB = 6.0  # of the bins, past the data
 _PLANS = ((24, 14), (16, 16), (12, 16), (8, 16), (4, 16), (4, 8))  # the most regimes, and bins
 _FINER_BINS = (32, 24)
 _FOLDS = 4
+_LONGEST_BURST_S = 0.5  # of recordings that do not say when they were taken
 
 
 class BaselineFit(NamedTuple):
@@ -140,6 +141,18 @@ def _held_out(
     return np.concatenate(excesses), np.concatenate(overshoots)
 
 
+def _snapshot_notes(recordings: Sequence[Recording], rate: int) -> dict[str, list[float]]:
+    """Tells the gateway of a sensor that sends bursts: their samples, and the seconds between them
+    (0 if not known)."""
+    if len({(one.instants, one.rate) for one in recordings}) > 1 or recordings[0].rate != rate:
+        return {}
+    instants = recordings[0].instants
+    gaps = np.diff(np.unique([one.elapsed_s for one in recordings if one.elapsed_s is not None]))
+    period = float(np.median(gaps)) if len(gaps) else 0.0
+    are_bursts = period > 2 * instants / rate if period else instants / rate < _LONGEST_BURST_S
+    return {"snapshots": [instants, period]} if are_bursts and len(recordings) > 1 else {}
+
+
 def fit_baseline(
     recordings: Sequence[Recording], bands: Bands, label: str, budget: int
 ) -> BaselineFit:
@@ -161,7 +174,8 @@ def fit_baseline(
                 nats = max(with_headroom([excesses]), LEAST_NATS_PER_FEATURE * features.shape[1])
                 range_db = max(with_headroom([overshoots]), LEAST_RANGE_DB)
                 odd = (excesses > nats) | (overshoots > range_db)
-                model = fitted.export(Tolerances(1.0, range_db, nats))
+                notes = _snapshot_notes(recordings, bands.sample_rate)
+                model = fitted.export(Tolerances(1.0, range_db, nats), notes)
                 windows = sum(-(-count // overlap) for count in counts)
                 return BaselineFit(model, windows, float(odd.mean()) if len(odd) else None)
     raise too_small(budget, size, "the smallest model of a healthy machine")

@@ -174,7 +174,7 @@ def as_floats(block: Array) -> Array:
     return block * np.float32(INT16_SCALE) if block.dtype == np.int16 else block
 
 
-def _resampled(recording: Recording, rate: int) -> Iterator[Array]:
+def resampled(recording: Recording, rate: int) -> Iterator[Array]:
     import soxr
 
     resampler = soxr.ResampleStream(recording.rate, rate, recording.axes, "float32")
@@ -206,7 +206,7 @@ def windows_of(recording: Recording, model: Model) -> Iterator[Windows]:
     blocks = recording.blocks(_BLOCK_INSTANTS)
     faults: Iterator[int] = iter(())
     if recording.rate != model.sample_rate:
-        blocks = _resampled(recording, model.sample_rate)
+        blocks = resampled(recording, model.sample_rate)
         faults = _source_faults(recording, cut.window * recording.rate / model.sample_rate)
     first, rest = 0, None
     for block in blocks:
