@@ -179,3 +179,13 @@ def test_firmware_gets_the_monitor_with_no_c_library(name, tmp_path):
     needed = [line.split()[1] for line in symbols if line.split()[0] == "U"]
     assert needed and all(one.startswith(("eb_", "__aeabi_")) for one in needed), needed
     assert not [line for line in symbols if line.split()[-2] in "BbDd"]
+
+
+def test_a_speed_that_never_comes_is_an_alarm(orders, tmp_path):
+    assert raised(watch(signal("normal", 40), orders, "--state", tmp_path)) == ["sensor_no_speed"]
+
+
+def test_one_odd_snapshot_raises_nothing_and_two_do(healthy_only):
+    good, bad = signal("normal", 20)[: 10 * 4096], 10 * signal("outer_race", 1)[:4096]
+    assert not raised(watch(joined(good, bad, good, bad, good), healthy_only, "--snapshot", 4096))
+    assert raised(watch(joined(good, bad, bad), healthy_only, "--snapshot", 4096)) == ["change"]

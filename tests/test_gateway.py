@@ -372,3 +372,16 @@ def test_sdk_leaves_a_static_program_whose_example_settings_work(model, tmp_path
     manual = (ROOT / "docs/gateway.md").read_text()
     options = re.findall(r"^  (--[\w-]+)", attempt(b"", "--help").stdout.decode(), re.MULTILINE)
     assert len(options) > 30 and [one for one in options if one not in manual] == []
+
+
+def test_a_model_that_notes_snapshots_sets_the_default(simulated_model, tmp_path):
+    noted = Model.load(simulated_model).with_notes({"snapshots": [2500, 600.0]})
+    (tmp_path / "noted.ebb").write_bytes(bytes(noted.blob))
+    samples = signal("normal", 10000 / RATE)
+    lines = watch(samples, tmp_path / "noted.ebb")
+    assert [line["sample"] for line in windows(lines)][:4] == [1024, 2048, 3524, 4548]
+    assert lines == [
+        line | {"model": lines[0]["model"]} if "model" in line else line
+        for line in watch(samples, simulated_model, "--snapshot", 2500, "--snapshot-period", 600)
+    ]
+    assert len(windows(watch(samples, tmp_path / "noted.ebb", "--snapshot", 0))) == 9

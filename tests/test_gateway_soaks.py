@@ -16,6 +16,7 @@ import pytest
 from benchmarks import femto_alarms
 from edgebayes.vibration.bearings import CATALOGUE
 from edgebayes.vibration.machine import Machine
+from edgebayes_runtime.device import firmware
 from gateways import (
     RATE,
     RPM,
@@ -196,3 +197,38 @@ def test_the_manuals_pipe_reaches_a_broker(tmp_path):
         finally:
             broker.terminate()
     assert (retained["asset"], retained["alarm"]) == ("pump-7", "outer_race")
+
+
+def test_junk_meets_no_sanitizer(simulated_model, tmp_path):
+    checked = tmp_path / "checked"
+    sources = [
+        *firmware.runtime_sources(),
+        *firmware.part_sources("monitor"),
+        *ROOT.glob("firmware_examples/gateway/*.c"),
+    ]
+    flags = ["-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+    subprocess.run(["gcc", *flags, *firmware.include_flags(), *sources, "-o", checked], check=True)
+    (tmp_path / "orders.ebb").write_bytes(bearing_file())
+    random = np.random.default_rng(0)
+    words = np.array(["1", "-2.5e38", "1e999", "nan", "0", ",", " ", "\n", "\n", "\r", "x", "1800"])
+    for turn in range(60):
+        format = random.choice(["f32", "s16", "s24", "be:u32/32", "le:s1/8>>7", "text"])
+        options = ["--rpm", "1800", "--format", format, "--state", tmp_path / f"state{turn % 4}"]
+        for extra in (
+            "--speed-column 2",
+            "--counter-column 3",
+            "--snapshot 1500",
+            "--hold 0.1",
+            "--scale 1e20",
+            "--learn 0.1",
+            "--clip 0.01",
+            "--speed-expiry 0.001",
+        ):
+            options += extra.split() * (random.random() < 0.3)
+        text = "".join(random.choice(words, 100000)).encode()
+        data = text if format == "text" else random.bytes(400000) + as_bytes(signal("ball", 30))
+        model = simulated_model if turn % 2 else tmp_path / "orders.ebb"
+        done = subprocess.run([checked, model, *options], input=data, capture_output=True)
+        assert done.returncode == 0, (options, done.stderr.decode())
+        for line in done.stdout.splitlines():
+            json.loads(line, parse_constant=pytest.fail)

@@ -180,7 +180,7 @@ void split_lines(Gateway *gateway, Unfinished *line, const uint8_t *bytes, size_
     for (const uint8_t *end = bytes + size; bytes != end; bytes++) {
         if (*bytes == '\n' || *bytes == '\r') {
             line->bytes[line->size] = 0;
-            if (line->size != 0) {
+            if (strspn(line->bytes, " \t") != line->size) {
                 take(gateway, line->is_spoilt ? NULL : line->bytes);
             }
             line->size = 0, line->is_spoilt = 0;
@@ -198,6 +198,10 @@ void decode(Gateway *gateway, const uint8_t *bytes, size_t size) {
         memcmp(bytes + 8, "WAVE", 4) == 0) {
         refuse("the input is a WAV file, not raw samples: pipe in `edgebayes play FILE`, or give "
                "arecord `-t raw`");
+    }
+    if (!decoder->has_begun && gateway->settings.format.kind == FORMAT_TEXT && size >= 3 &&
+        memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+        bytes += 3, size -= 3;
     }
     decoder->has_begun = 1;
     if (gateway->settings.format.kind == FORMAT_TEXT) {

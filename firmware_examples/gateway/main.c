@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -131,6 +132,8 @@ static int run(Gateway *gateway) {
 
 int main(int count, char **arguments) {
     static Gateway gateway;
+    static char output[1 << 16]; /* so that lines are written whole */
+    (void)setvbuf(stdout, output, _IOFBF, sizeof output);
     catch_signals();
     read_settings(&gateway.settings, count, arguments);
     load_first_model(&gateway);

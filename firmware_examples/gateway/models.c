@@ -1,4 +1,5 @@
 /* Loading the model file, and again whenever it changes. */
+#define _GNU_SOURCE /* NOLINT: the C library's own name, for memmem */
 #include "gateway.h"
 
 #include <errno.h>
@@ -93,8 +94,9 @@ static const char *misfit(const Gateway *gateway, const eb_model *model) {
         settings->control == NULL && settings->state == NULL) {
         return "this model needs the shaft's speed: give --rpm, --speed-column or --control";
     }
-    if (settings->snapshot != 0 && settings->snapshot < model->window) {
-        return PROBLEM("a snapshot is shorter than the model's window of %u", model->window);
+    if (settings->snapshot != 0 &&
+        settings->snapshot < (model->window != 0 ? model->window : EB_BLOCK)) {
+        return "a --snapshot is shorter than the model's window";
     }
     return NULL;
 }
@@ -130,6 +132,39 @@ static int has_changed(Gateway *gateway) {
     return !is_same;
 }
 
+static const uint8_t *blob_of(const Engine *engine) {
+    return (const uint8_t *)engine + engine_bytes(0);
+}
+
+/* The trainer notes the bursts that it learnt from, as "snapshots":[SAMPLES,SECONDS]. */
+static void settle_snapshots(Settings *settings, const Engine *engine) {
+    static const char key[] = "\"snapshots\":[";
+    const char *blob = (const char *)blob_of(engine), *end = blob + engine->model.blob_bytes;
+    const char *found = memmem(blob, engine->model.blob_bytes, key, sizeof key - 1);
+    if (settings->snapshot == UINT_MAX) {
+        char note[64] = "", *rest = NULL;
+        if (found != NULL) {
+            found += sizeof key - 1;
+            (void)snprintf(note, sizeof note, "%.*s", (int)(end - found), found);
+        }
+        const double samples = strtod(note, &rest),
+                     period = *rest == ',' ? strtod(rest + 1, NULL) : -1;
+        const int is_sound = samples >= engine->model.window && samples >= 1 && samples < 1e9 &&
+                             period >= 0 && period <= 1e6;
+        settings->snapshot = is_sound ? (unsigned)samples : 0;
+        if (is_sound) {
+            settings->snapshot_period =
+                settings->snapshot_period != 0 ? settings->snapshot_period : period;
+            notice("the model learnt from bursts of %u samples, so the input is taken for such; "
+                   "for an unbroken signal, give --snapshot 0",
+                   settings->snapshot);
+        }
+    }
+    if (settings->snapshot == 0 && settings->snapshot_period != 0) {
+        refuse("--snapshot-period needs --snapshot");
+    }
+}
+
 void load_first_model(Gateway *gateway) {
     Engine *engine = NULL;
     has_changed(gateway);
@@ -153,6 +188,7 @@ void load_first_model(Gateway *gateway) {
         notice("%s: %s; running the last good model, %s", given, refusal, spare);
         gateway->counters.model_refusals++;
     }
+    settle_snapshots(&gateway->settings, engine);
     gateway->engine = engine;
     gateway->rate =
         gateway->settings.rate != 0 ? gateway->settings.rate : engine->model.sample_rate;
@@ -160,7 +196,7 @@ void load_first_model(Gateway *gateway) {
 
 void keep_spare_model(const Gateway *gateway) {
     const Engine *engine = gateway->engine;
-    const Piece blob = {(const uint8_t *)engine + engine_bytes(0), engine->model.blob_bytes};
+    const Piece blob = {blob_of(engine), engine->model.blob_bytes};
     if (gateway->settings.state != NULL) {
         write_whole(gateway->settings.state, SPARE_MODEL, &blob, 1);
     }

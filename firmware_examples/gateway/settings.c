@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -35,8 +36,9 @@ static const Option options[] = {
     {"unit", "UNIT", UNIT, 0, 0, 0, "after scaling: g, mg, m/s2, mm/s2, in/s2 (the model's)"},
     {"rate", "HZ", NUMBER, AT(rate), 1, 2e6, "the true sample rate (the model's)"},
     {"counter-column", "N", WHOLE, AT(counter_column), 1, MAX_CHANNELS, "counts the instants"},
-    {"snapshot", "SAMPLES", WHOLE, AT(snapshot), 64, 1e9, "the sensor sends this many at a time,"},
-    {"snapshot-period", "S", NUMBER, AT(snapshot_period), 1e-3, 1e6, "this often"},
+    {"snapshot", "SAMPLES", WHOLE, AT(snapshot), 0, 1e9,
+     "the sensor sends bursts this long; 0 if not"},
+    {"snapshot-period", "S", NUMBER, AT(snapshot_period), 1e-3, 1e6, "from one burst to the next"},
     {"rpm", "N", NUMBER, AT(rpm), 0, 1e6, "the shaft's speed while there is no live one"},
     {"always-on", "", FLAG, AT(is_always_on), 0, 0, "the drive never stops: --rpm is live"},
     {"speed-column", "N", WHOLE, AT(speed_column), 1, MAX_CHANNELS, "holds the live speed"},
@@ -230,9 +232,7 @@ static void check_together(const Settings *settings) {
     if (settings->model == NULL) {
         refuse("name a model: edgebayes-gateway MODEL [OPTIONS] < samples; see --help");
     }
-    if ((settings->snapshot != 0) != (settings->snapshot_period != 0)) {
-        refuse("--snapshot and --snapshot-period go together");
-    }
+
     if (settings->alarm != 0 && settings->warning >= settings->alarm) {
         refuse("--warning must be below --alarm");
     }
@@ -244,6 +244,7 @@ static void check_together(const Settings *settings) {
 void read_settings(Settings *settings, int count, char **arguments) {
     *settings = (Settings){.format = {.kind = FORMAT_FLOAT, .bytes = 4},
                            .baud = 115200,
+                           .snapshot = UINT_MAX,
                            .rpm = NAN,
                            .speed_scale = 1,
                            .speed_expiry = 30,
@@ -251,12 +252,12 @@ void read_settings(Settings *settings, int count, char **arguments) {
                            .silence = 60,
                            .clip_seconds = 5,
                            .clip_cap_mb = 50};
-    for (int i = 1; i < count; i++) {
+    for (int i = 1, models = 0; i < count; i++) {
         if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0) {
             show_help();
         }
         if (strncmp(arguments[i], "--", 2) != 0) {
-            if (settings->model != NULL) {
+            if (models++ != 0) {
                 refuse("'%s' is one model too many; samples come from --input", arguments[i]);
             }
             settings->model = arguments[i];

@@ -20,7 +20,8 @@ typedef struct {
     const char *model, *input, *state, *control, *asset;
     Format format;
     unsigned channels, axes[EB_MAX_AXES], axis_count;
-    unsigned speed_column, counter_column, baud, snapshot;
+    unsigned speed_column, counter_column, baud;
+    unsigned snapshot; /* UINT_MAX until the model has been asked */
     double scale, unit_mm_s2, rate, rpm, speed_scale, speed_expiry, snapshot_period;
     double hold, learn, rise, warning, alarm, silence, age_hours;
     double summary, clip_seconds, clip_cap_mb;

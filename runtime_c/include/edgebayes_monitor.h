@@ -46,7 +46,7 @@ typedef struct {
     float warning_mm_s, alarm_mm_s;
     float true_rate;        /* Hz, if it is not quite the model's */
     float snapshot_seconds; /* for a sensor that sends short snapshots: the signal in each, */
-    float snapshot_period;  /* and the seconds from one to the next */
+    float snapshot_period;  /* and the seconds from one to the next, if known */
     const char *healthy;    /* class names with commas between; by default normal and its like */
 } eb_monitor_config;
 
@@ -61,7 +61,7 @@ typedef struct {
 
 typedef struct {
     float rpm; /* 0 for windows without a speed */
-    float seconds, wanted_seconds;
+    float seconds, seconds_error, wanted_seconds;
     uint32_t windows, comb_windows;
     eb_usual levels[EB_MONITOR_LEVELS]; /* dB */
     eb_usual combs[EB_MONITOR_FAULTS];
@@ -97,7 +97,7 @@ typedef struct {
 
     /* Private. */
     float clock_fraction, running_fraction;
-    float vouched_seconds;
+    float vouched_seconds, vouched_error;
     uint32_t signal_reason, shaft_reason;
     char fault[EB_MONITOR_NAME_BYTES];
     eb_suspect suspects[EB_MONITOR_SUSPECTS];

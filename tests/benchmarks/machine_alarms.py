@@ -47,7 +47,10 @@ def recorded(folder, model):
     edgebayes.bearing(model, orders=ORDERS[folder.name], rate=rate)
     for row in rows:
         samples = np.concatenate(list(play(folder / row["file"], rate=rate)))[:, 0]
-        yield row["label"], raised(watch(np.resize(samples, SECONDS * rate), model, "--rpm", row["rpm"]))
+        yield (
+            row["label"],
+            raised(watch(np.resize(samples, SECONDS * rate), model, "--rpm", row["rpm"])),
+        )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import re
 import select
 import sys
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -125,9 +126,9 @@ class RawSampler:
         return self._integers.values(whole) if self._integers else np.frombuffer(whole, "<f4")
 
     def _lines(self, data: bytes) -> Array:
-        *lines, rest = re.split(rb"[\r\n]", data)
+        *lines, rest = re.split(rb"[\r\n]", data.removeprefix(BOM_UTF8))
         self._rest, rows = rest[-2 * _LONGEST_LINE :], []
-        for line in filter(None, lines):
+        for line in filter(bytes.strip, lines):
             try:
                 row = [float(field) for field in _SEPARATOR.split(line.strip().rstrip(b",;"))]
             except ValueError:

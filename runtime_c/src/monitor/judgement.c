@@ -64,7 +64,10 @@ EB_INLINE int is_active(const eb_case *now, eb_alarm alarm) {
 
 /* What this window adds to a store that takes `holds` to fill. */
 static float share_of(const eb_case *now, float strength, float holds) {
-    const float by_time = now->seconds / eb_product(now->monitor->config.hold_seconds, holds);
+    const eb_monitor_config *config = &now->monitor->config;
+    const int is_far_apart = config->snapshot_seconds > 0.0f && !(config->snapshot_period > 0.0f);
+    const float by_time =
+        is_far_apart ? 1.0f : now->seconds / eb_product(config->hold_seconds, holds);
     const float most = eb_clamp(eb_product(strength, MOST_SHARE), 0.0f, STRONGEST_SHARE);
     return eb_clamp(eb_product(by_time, strength), 0.0f, eb_product(now->part, most));
 }
@@ -95,9 +98,11 @@ static void take_time(eb_case *now, const eb_model *model) {
     const float signal = (float)now->monitor->ear.instants / rate;
     now->seconds = signal;
     now->part = 1.0f;
-    if (config->snapshot_seconds > 0.0f && config->snapshot_period > 0.0f) {
+    if (config->snapshot_seconds > 0.0f) {
         now->part = eb_clamp(signal / config->snapshot_seconds, 0.0f, 1.0f);
-        now->seconds = eb_product(now->part, config->snapshot_period);
+        now->seconds = config->snapshot_period > 0.0f
+                           ? eb_product(now->part, config->snapshot_period)
+                           : signal;
     }
 }
 
@@ -163,10 +168,10 @@ static void watch_sensor(const eb_case *now) {
     }
     weigh(now, EB_ALARM_SIGNAL, (float)is_broken, SIGNAL_HOLDS, SIGNAL_HOLDS);
 
-    /* Only the drive, or a level like that of running, tells that there is a shaft to miss. */
+    /* Only the drive tells that there is a shaft to miss. No speed at all is excused by quiet. */
     const int is_blind = reason == EB_REASON_TOO_FAST ||
                          (reason == EB_REASON_SPEED_UNCONFIRMED && now->drive.is_live) ||
-                         (reason == EB_REASON_NO_SPEED && quieter_db(now) < AS_LOUD_DB);
+                         (reason == EB_REASON_NO_SPEED && !(quieter_db(now) > AS_LOUD_DB));
     if (machine == EB_MACHINE_RUNNING && is_active(now, EB_ALARM_NO_SHAFT)) {
         weigh(now, EB_ALARM_NO_SHAFT, 0.0f, SHAFT_HOLDS, SIGNAL_HOLDS);
     } else if (machine == EB_MACHINE_RUNNING) { /* a faint shaft that shows now and then will do */
@@ -324,7 +329,9 @@ static void watch_machine(const eb_case *now) {
         now->verdict->was_learnt = (uint32_t)eb_learn_window(monitor, now->rpm, now->seconds,
                                                              now->levels, now->opinion.combs);
     }
-    state->vouched_seconds -= is_vouched ? now->seconds : 0.0f;
+    if (is_vouched) {
+        eb_add_seconds(&state->vouched_seconds, &state->vouched_error, -now->seconds);
+    }
     advance(&state->running_seconds, &state->running_fraction, now->seconds);
     if (eb_is_measured(now->verdict->velocity_mm_s)) {
         eb_trend_add(&state->trend, state->clock_seconds, now->verdict->velocity_mm_s);

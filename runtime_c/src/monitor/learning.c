@@ -70,7 +70,7 @@ int eb_learn_window(eb_monitor *monitor, float rpm, float seconds, const float *
         baseline->rpm = rpm;
         baseline->wanted_seconds = monitor->config.learn_seconds;
     }
-    baseline->seconds += seconds;
+    eb_add_seconds(&baseline->seconds, &baseline->seconds_error, seconds);
     if (is_vouched && state->vouched_seconds <= seconds) {
         baseline->wanted_seconds = baseline->seconds; /* the user said how long is enough */
     }

@@ -14,6 +14,13 @@ EB_INLINE float eb_clamp(float value, float low, float high) {
     return value > high ? high : value > low ? value : low;
 }
 
+/* Kahan's sum: a float that holds a week has no room for one short window. */
+EB_INLINE void eb_add_seconds(float *total, float *error, float seconds) {
+    const float added = seconds - *error, sum = *total + added;
+    *error = (sum - *total) - added;
+    *total = sum;
+}
+
 /* volatile keeps memset and memcpy out of the link. */
 EB_INLINE void eb_wipe(void *memory, size_t bytes) {
     for (volatile uint8_t *at = (volatile uint8_t *)memory; bytes != 0; bytes--) {

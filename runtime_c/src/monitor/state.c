@@ -66,6 +66,7 @@ const char *eb_monitor_alarm(const eb_monitor *monitor) {
 
 void eb_monitor_learn(eb_monitor *monitor, float seconds) {
     monitor->state.is_frozen = 0;
+    monitor->state.vouched_error = 0.0f;
     monitor->state.vouched_seconds = or_default(seconds, monitor->config.learn_seconds);
 }
 
