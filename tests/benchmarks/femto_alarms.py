@@ -72,6 +72,5 @@ if __name__ == "__main__":
             "none" if run.left_s is None else f"{100 * (run.first_alarm + 1) / run.snapshots:.1f}"
         )
         print(f"| {run.name} | {share} | {'' if run.left_s is None else round(run.left_s / 60)} |")
-    print(
-        f"{sum(run.is_in_time for run in found)} before the end, {sum(run.is_early for run in found)} early"
-    )
+    in_time, early = sum(run.is_in_time for run in found), sum(run.is_early for run in found)
+    print(f"{in_time} before the end, {early} within 5% of the baseline")
