@@ -139,6 +139,9 @@ SAVED_AS = {
     "grouped.csv": lambda table, path: table.assign(
         income=table.income.map("{:,.0f}".format)
     ).to_csv(path, index=False, na_rep="NA"),
+    "french.csv": lambda table, path: table.assign(
+        income=table.income.map(lambda amount: f"{amount:,.0f}".replace(",", "\xa0"))
+    ).to_csv(path, index=False, sep=";", decimal=","),
     "title.txt": with_title,
 }
 
@@ -147,6 +150,14 @@ SAVED_AS = {
 def test_however_a_table_is_saved_the_model_is_the_same(folder, tmp_path, name):
     SAVED_AS[name](loans(), tmp_path / name)
     assert edgebayes.train(tmp_path / name).model.blob == (folder / "loans.ebb").read_bytes()
+
+
+@pytest.mark.parametrize("word", ["Fe\xeb D\xeef\xee", "\u6446\u8303", "ok \u2705"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, word):
+    loans(24).replace("default", word).to_csv(tmp_path / "t.csv", index=False)
+    report = edgebayes.inspect(edgebayes.train(tmp_path / "t.csv").model)
+    assert word in report.classes
+    assert "Süd" in report.categories["région"]
 
 
 def test_a_table_without_a_header_goes_by_position(folder, tmp_path):

@@ -14,12 +14,16 @@ from .table import OPENING_ROWS, Table, assemble, filled, find_layout
 _NUMBER = r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
 _DECIMAL_COMMA = r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
+_SPACE = r"[ \x{a0}\x{202f}\x{2019}\x27]"  # or a Swiss apostrophe
+_SPACED = rf"[-+]?[1-9]\d{{0,2}}({_SPACE}\d{{3}})+([.,]\d+)?"
 _THOUSANDS_POINT = r"[-+]?[1-9]\d{0,2}(\.\d{3})+"
 
 
 def _load(path: Path, database: Any, scratch: str) -> list[str]:
     """Reads the rows that are not empty into `cells`, as text. Returns its columns."""
-    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
+    # Tables look little like prose, so valid UTF-8 can score worse than a wrong guess.
+    guesses = charset_normalizer.from_bytes(path.read_bytes(), threshold=1.0)
+    decoded = min(guesses, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
     if decoded is None:
         raise InputError(f"{path}: neither a recording nor a table")
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").strip("\n")
@@ -30,6 +34,11 @@ def _load(path: Path, database: Any, scratch: str) -> list[str]:
     options = {"header": False, "all_varchar": True, "null_padding": True, "parallel": False}
     rows = database.read_csv(str(copy), comment="", quotechar='"', **options)
     trimmed = rows.select("nullif(trim(columns(*)), '')")
+    ungrouped = (
+        f"if({_is(name, _SPACED)}, regexp_replace({name}, '{_SPACE}', '', 'g'), {name}) as {name}"
+        for name in trimmed.columns
+    )
+    trimmed = trimmed.select(", ".join(ungrouped))
     trimmed.filter(f"coalesce({', '.join(trimmed.columns)}) is not null").to_table("cells")
     return list(trimmed.columns)
 
