@@ -44,14 +44,8 @@ def follow(name, rows, folder, scratch):
         csv.writer(file).writerows([("file", "rpm"), *listed])
     edgebayes.train(scratch / "manifest.csv", scratch / "healthy.ebb")
     snapshots = [soundfile.read(folder / row["file"], dtype="float32")[0] for row in rows]
-    length, period = (
-        len(snapshots[0]),
-        np.median(np.diff([float(row["elapsed_s"]) for row in rows])),
-    )
-    options = ("--snapshot", length, "--snapshot-period", period, "--learn", learnt * period)
-    lines = watch(
-        np.concatenate(snapshots), scratch / "healthy.ebb", "--rpm", rows[0]["rpm"], *options
-    )
+    length = len(snapshots[0])
+    lines = watch(np.concatenate(snapshots), scratch / "healthy.ebb", "--rpm", rows[0]["rpm"])
     at = next(((line["sample"] - 1) // length for line in events(lines, "alarm")), None)
     return Run(name, len(rows), at, None if at is None else float(rows[at]["rul_s"]))
 
