@@ -225,6 +225,22 @@ def test_hour_23_lies_beside_hour_0():
     assert max(night[4:]) < 0.5
 
 
+def test_pandas_types_are_respected():
+    y = np.arange(40) % 2
+    table = pd.DataFrame({"zip": pd.Categorical(10 * y + 3), "flag": y == 1})
+    table["count"] = pd.array([None, *range(39)], "Int64") % 5
+    model = NaiveBayes().fit(table, y)
+    assert [one.likelihood for one in model.columns_] == ["categorical", "bernoulli", "binned"]
+    reasons = {one.description for one in model.explain([13, True, pd.NA]).contributions}
+    assert reasons == {"zip = 13", "flag = 1", "count is missing"}
+
+
+def test_the_scale_of_small_weights_does_not_matter_to_refinement():
+    X, y, _ = counted_data()
+    plain, shares = NaiveBayes().fit(X, y), NaiveBayes().fit(X, y, np.full(300, 2.0**-9))
+    np.testing.assert_allclose(shares.predict_proba(X), plain.predict_proba(X), atol=1e-3)
+
+
 def test_ids_dates_and_constants_are_left_out_and_need_not_be_given():
     y = np.repeat([0, 1], 50)
     table = pd.DataFrame(

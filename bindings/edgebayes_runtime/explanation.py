@@ -56,7 +56,8 @@ def _describe(contents: blob.Contents, name: str, term: Any, row: Array) -> str:
     has_low, has_high = np.isfinite([term.low, term.high])
     if has_low and has_high:
         return f"{number_text(term.low)} <= {name} < {number_text(term.high)}"
-    if has_low or has_high:
+    is_flag = value in (0, 1) and 0.5 in (term.low, term.high)
+    if (has_low or has_high) and not is_flag:
         return (
             f"{name} >= {number_text(term.low)}"
             if has_low

@@ -93,11 +93,11 @@ class Model:
             return classify_window(self, np.asarray(row))
         return self.results([row])[0]
 
-    def explain(self, row: Any) -> Explanation:
+    def explain(self, row: Any, *, rpm: float | None = None) -> Explanation:
         """Why one row, or one window of samples, got its label."""
         if not (self.sample_rate and self._is_signal(np.asarray(row)[None])):
             return explain_row(self, self.rows([row])[0])
-        window = self.results(row, features=True)
+        window = self.results(row, rpm=rpm, features=True)
         if len(window) != 1:
             raise InputError(f"explain takes the samples of one window, not of {len(window)}")
         assert window.features is not None

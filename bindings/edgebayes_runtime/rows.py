@@ -22,6 +22,7 @@ class Columns(NamedTuple):
 
     names: Sequence[str] | None
     arrays: Sequence[Array]
+    categorical: frozenset[int] = frozenset()  # by a data frame's own types
 
 
 def plain_name(name: str) -> str:
@@ -49,7 +50,10 @@ def as_columns(inputs: Any) -> Columns:
     if hasattr(inputs, "columns") and hasattr(inputs, "iloc"):
         names = list(inputs.columns)
         arrays = [np.asarray(inputs.iloc[:, index]) for index in range(len(names))]
-        return Columns(names if all(isinstance(name, str) for name in names) else None, arrays)
+        typed = frozenset(i for i, dtype in enumerate(inputs.dtypes) if dtype.name == "category")
+        return Columns(
+            names if all(isinstance(name, str) for name in names) else None, arrays, typed
+        )
     if hasattr(inputs, "columns"):
         names = list(getattr(inputs, "column_names", inputs.columns))
         return Columns(names, [np.asarray(inputs[name]) for name in names])

@@ -186,6 +186,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             values, indices, weights = values[kept], indices[kept], weights[kept]
             groups = None if groups is None else groups[kept]
 
+        if weights is not None and may_refine and self.refine:
+            weights = weights / min(weights.mean(), 1)  # shares of 1 would drown in alpha
+
         counts = counts.with_room_for(values).plus(values, indices, weights)
         rows = Rows(values, indices, np.ones(len(indices)) if weights is None else weights)
         fit = fit_model(counts, blob_labels(known), settings, rows if may_refine else None, groups)

@@ -158,6 +158,7 @@ class Schema:
             kinds = [particular.get(index, general) for index in range(width)]
             return cls([Column(*pair) for pair in zip(names, kinds, strict=True)], False)
 
+        particular = dict.fromkeys(table.categorical, Likelihood("categorical")) | particular
         columns = [
             _infer(name, cells, particular.get(index, Likelihood()), general, is_named)
             for index, (name, cells) in enumerate(zip(names, table.arrays, strict=True))
