@@ -1,5 +1,7 @@
 """Joins the cells of a fine grid into bins."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edgebayes_runtime import Array
@@ -64,6 +66,15 @@ def familiar_range(histogram: Histogram) -> tuple[float, float]:
     inner = inner if len(inner) > 1 else values
     margin = _MARGIN_IN_RANGES * float(np.ptp(inner))
     return inner[0] - margin, inner[-1] + margin
+
+
+def without_slips(histogram: Histogram) -> Histogram:
+    """An occupied histogram, less the values that the model would itself find unfamiliar."""
+    low, high = familiar_range(histogram)
+    is_familiar = (histogram.values.astype(float) >= low) & (histogram.values.astype(float) <= high)
+    if is_familiar.all():
+        return histogram
+    return replace(histogram, counts=histogram.counts * is_familiar[:, None]).occupied()
 
 
 def rounded_edge(edge: float, below: float, above: float) -> np.float32:

@@ -7,7 +7,7 @@ from scipy.special import rel_entr
 
 from edgebayes_runtime import Array, blob
 
-from .binning import familiar_range, quantile_cuts, rounded_edge, supervised_cuts
+from .binning import familiar_range, quantile_cuts, rounded_edge, supervised_cuts, without_slips
 from .counts import Counts, Histogram
 from .gaussians import fit_gaussian
 from .likelihoods import COUNT_KINDS
@@ -124,6 +124,8 @@ def _table(
         is_flag = kind == "bernoulli" or histogram.values.tolist() == [0, 1]
         axis, counts = axis_at(feature, "bernoulli" if is_flag else kind, histogram, [1])
     else:
+        histogram = without_slips(histogram)
+        masses = histogram.counts.sum(axis=1)
         # Equal bins see what no single cut does: several peaks, or a slope in few rows.
         even = int(np.clip(2.5 * masses.sum() ** (1 / 3), _FEWEST_BINS, plan.bins // 2))
         cuts = supervised_cuts(histogram.counts, plan.bins - even)

@@ -161,7 +161,7 @@ class Refiner:
         return np.asarray(self._basis @ corrections + self._bias_shares * bias)
 
     def refine(self, deviation: float, rebalance: bool = False) -> list[Term]:
-        """`deviation` is how far, in nats, a correction is expected to go; 0 allows none. To
+        """`deviation` is how far, in nats, a correction is expected to go. To
         `rebalance` is to fit again, with more freedom for the terms that used theirs."""
         terms = self._optimise(deviation)
         for _ in range(_REBALANCINGS * rebalance):
@@ -183,7 +183,7 @@ class Refiner:
     def _optimise(self, deviation: float) -> list[Term]:
         expected_weight = self._shared_weight / (1 + _HANDOVER * deviation)
         weight_precision = (_WEIGHT_DEVIATION * expected_weight) ** -2.0
-        precision = max(deviation, 1e-6) ** -2.0 / self._freedom[self._correction_owners]
+        precision = deviation**-2.0 / self._freedom[self._correction_owners]
         terms, classes = len(self._weights), len(self._bias)
         curvatures = np.concatenate(
             [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from edgebayes_runtime import Array
 
@@ -16,10 +16,11 @@ from .pairs import find_pairs
 from .refinement import Refiner, Rows, log_likelihoods
 from .terms import Table, Term
 
-_DEVIATIONS = (0.0, 0.1, 0.25, 0.6, 1.5, 4.0)
+_DEVIATIONS = (0.02, 0.1, 0.25, 0.6, 1.5, 4.0)
 _USUAL_DEVIATION = 0.25
+_HEAD_START_NATS = 1.0
 _COLDEST = 0.5
-_LEAST_GAIN_OF_PAIRS = 0.01  # of the log-loss
+_LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0  # what pairs must take off the log-loss
 
 
 class Recipe(NamedTuple):
@@ -81,9 +82,23 @@ class Trial(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.sum())
 
-    def beats(self, other: "Trial", standard_errors: float) -> bool:
+    def clearly_beats(self, other: "Trial") -> bool:
         gains = other.losses - self.losses
-        return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)))
+        by_chance = _STANDARD_ERRORS * gains.std() * np.sqrt(len(gains))
+        return bool(gains.sum() > max(by_chance, _LEAST_GAIN * other.loss))
+
+
+def _best(trials: Sequence[Trial]) -> Trial:
+    return min(trials, key=lambda trial: trial.loss)
+
+
+def _blended_deviation(trials: Sequence[Trial]) -> float:
+    """Each counts by the likelihood of the held-out rows. On few rows the single best is mostly
+    luck, and one changed cell could swing it."""
+    deviations = np.array([trial.recipe.deviation for trial in trials])
+    head_starts = _HEAD_START_NATS * (deviations == _USUAL_DEVIATION)
+    shares = softmax(head_starts - np.array([trial.loss for trial in trials]))
+    return float(np.exp(shares @ np.log(deviations)))
 
 
 def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial:
@@ -109,33 +124,24 @@ def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial
         losses = -weights * log_posteriors[np.arange(len(classes)), classes]
         return Trial(recipe._replace(temperature=temperature), losses, fold_terms)
 
-    def climb(best: Trial, recipes: list[Recipe]) -> Trial:
-        """Tries the recipes in order, until one is clearly past the best."""
-        for recipe in track(recipes, "Cross-validating", len(recipes)):
-            trial = attempt(recipe)
-            if trial.loss > 1.003 * best.loss:
+    def climb(trials: list[Trial], deviations: list[float], has_pairs: bool) -> list[Trial]:
+        """Tries these in order, until one is clearly past the best."""
+        for deviation in track(deviations, "Cross-validating", len(deviations)):
+            trials = [*trials, attempt(Recipe(deviation, has_pairs))]
+            if deviation > _USUAL_DEVIATION and trials[-1].loss > 1.003 * _best(trials).loss:
                 break
-            best = min(best, trial, key=lambda one: one.loss)
-        return best
+        return trials
 
-    cautious = [
-        attempt(Recipe(one)) for one in (None, *_DEVIATIONS) if (one or 0) <= _USUAL_DEVIATION
-    ]
-    usual = cautious[-1]
-    bolder = climb(usual, [Recipe(one) for one in _DEVIATIONS if one > _USUAL_DEVIATION])
-    best = min([*cautious, bolder], key=lambda trial: trial.loss)
-    # On few rows the winner is mostly luck, so it has to beat the usual recipe clearly.
-    best = best if best.beats(usual, standard_errors=1) else usual
+    counted, trials = attempt(Recipe(None)), climb([], list(_DEVIATIONS), False)
+    best, blend = _best(trials), _blended_deviation(trials)
+    if abs(np.log(blend / (best.recipe.deviation or blend))) > 0.05:
+        best = attempt(Recipe(blend))
+    best = counted if counted.loss < best.loss - _HEAD_START_NATS else best
     if not may_pair:
         return best
     start = max(best.recipe.deviation or 0, _USUAL_DEVIATION)
-    first, *rest = [Recipe(deviation, True) for deviation in _DEVIATIONS if deviation >= start]
-    paired = attempt(first)
+    paired = attempt(Recipe(start, True))
     if paired.loss >= best.loss:
         return best
-    paired = climb(paired, rest)
-    pays = (
-        paired.beats(best, standard_errors=2)
-        and paired.loss < (1 - _LEAST_GAIN_OF_PAIRS) * best.loss
-    )
-    return paired if pays else best
+    paired = _best(climb([paired], [one for one in _DEVIATIONS if one > 1.2 * start], True))
+    return paired if paired.clearly_beats(best) else best

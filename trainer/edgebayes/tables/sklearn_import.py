@@ -115,7 +115,9 @@ def _categorical(model: Any, scaling: Scaling) -> list[Term]:
         edges[0] = np.nextafter(np.float32(shift - 1 / scale), np.float32(np.inf))
         unseen = np.zeros((1, scores.shape[1]))
         rows = np.concatenate([unseen, scores, unseen])
-        terms.append(_table(feature, "binned", blob.Bins(edges, -np.inf, np.inf), rows))
+        differs = (rows[1:] != rows[:-1]).any(axis=1)  # equal neighbours share a bin
+        bins = blob.Bins(edges[differs], -np.inf, np.inf)
+        terms.append(_table(feature, "binned", bins, rows[np.append(True, differs)]))
     return terms
 
 

@@ -32,12 +32,13 @@ class Axis:
         return len(self.bins)
 
     def locate(self, rows: Array) -> Array:
-        """Each row's bin, or -1 where the term is dropped."""
+        """Each row's bin, or -1 where there is nothing to learn: no value, or a likely slip."""
         values = rows[:, self.feature]
-        values = wrapped(values, self.period) if self.period else values
+        values = (wrapped(values, self.period) if self.period else values).astype(float)
         found = np.searchsorted(self.bins.edges, values, "right")
         is_present = self.positions[found] == values if self.bins.exact else np.isfinite(values)
-        return np.where(is_present, found, -1)
+        is_familiar = (values >= self.bins.low) & (values <= self.bins.high)
+        return np.where(is_present & is_familiar, found, -1)
 
 
 def joint_bins(first: Array, second: Array, second_size: int) -> Array:

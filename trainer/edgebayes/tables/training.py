@@ -154,8 +154,7 @@ def _method(estimator: NaiveBayes) -> str:
     recipe = estimator.fit_.recipe
     if recipe is None:
         return "pure counting"
-    refinement = "weighted columns" if not recipe.deviation else "refined tables"
-    steps = "counting" if recipe.deviation is None else f"counting, {refinement}"
+    steps = "counting" if recipe.deviation is None else "counting, refinement"
     return f"{steps} and a temperature of {recipe.temperature:.2f}, chosen by cross-validation"
 
 

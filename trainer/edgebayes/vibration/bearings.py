@@ -104,6 +104,8 @@ def _from_orders(given: Numbers) -> Bearing:
 
 def each_given(given: Any) -> list[Numbers]:
     """The numbers of an option that was given once, or several times."""
+    if isinstance(given, Real):
+        return [[float(given)]]
     if given is None or len(given) == 0:
         return []
     return [given] if isinstance(given, str) or isinstance(given[0], Real) else list(given)
