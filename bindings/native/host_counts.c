@@ -7,7 +7,7 @@
 #define BLOCK_ROWS 4096u
 #define BLOCK_COLUMNS 16u        /* a cache line of a row */
 #define PITCH (BLOCK_ROWS + 16u) /* keeps the columns out of each other's cache sets */
-#define BUCKETS 1024
+#define BUCKETS 512
 #define NEEDS_SEARCH UINT32_MAX
 
 /* Even buckets over a column's usual range. Nearly all hold one edge at most, so that one
@@ -37,9 +37,10 @@ static void prepare(const host_histogram *histogram, size_t class_count, shortcu
             edge++;
         }
         const size_t first_count = (size_t)(first - histogram->edges) * class_count;
-        to->buckets[bucket].edge = edge != first ? *first : INFINITY;
+        to->buckets[bucket].edge = edge - first == 1 ? *first : NAN;
         to->buckets[bucket].first_count = edge - first > 1 ? NEEDS_SEARCH : (uint32_t)first_count;
     }
+    to->buckets[BUCKETS].edge = NAN; /* which no value is above */
     to->buckets[BUCKETS].first_count = NEEDS_SEARCH;
 }
 
@@ -51,20 +52,31 @@ static size_t search(const host_histogram *histogram, float value) {
     return cell;
 }
 
+/* Replaces each bucket by the place of the value's count, or by NEEDS_SEARCH. Counting in the same
+ * loop would make these loads wait for its stores. */
+EB_INLINE void find_places(const float *values, int32_t *buckets, size_t count,
+                           uint32_t class_count, const shortcut *way) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const size_t bucket = (size_t)buckets[i];
+        const uint32_t is_above = values[i] >= way->buckets[bucket].edge;
+        buckets[i] = (int32_t)(way->buckets[bucket].first_count + (class_count & (0 - is_above)));
+    }
+}
+
 /* `weights` is a constant NULL where there are none. */
-EB_INLINE void count_column(const float *values, const int32_t *buckets, const int32_t *classes,
+EB_INLINE void count_column(const float *values, const int32_t *places, const int32_t *classes,
                             const double *weights, size_t count, size_t class_count,
-                            const host_histogram *histogram, const shortcut *way) {
+                            const host_histogram *histogram) {
     double *counts = histogram->counts;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        size_t at = way->buckets[buckets[i]].first_count;
-        if (!EB_UNLIKELY(at == NEEDS_SEARCH)) {
-            at += class_count * (values[i] >= way->buckets[buckets[i]].edge);
-        } else if (isfinite(values[i])) {
+        size_t at = (uint32_t)places[i];
+        if (EB_UNLIKELY(at == NEEDS_SEARCH)) {
+            if (!isfinite(values[i])) {
+                continue;
+            }
             at = class_count * search(histogram, values[i]);
-        } else {
-            continue;
         }
         counts[at + (size_t)classes[i]] += weights != NULL ? weights[i] : 1.0;
     }
@@ -129,12 +141,12 @@ int host_count_cells(host_labelled_rows rows, const host_histogram *histograms, 
                 gather_columns(&rows, first, some, own, count - column, block);
             }
             find_buckets(values, some, own->low, own->high, ways[column].scale, buckets);
+            find_places(values, buckets, some, (uint32_t)rows.class_count, ways + column);
             if (rows.weights == NULL) {
-                count_column(values, buckets, classes, NULL, some, rows.class_count, own,
-                             ways + column);
+                count_column(values, buckets, classes, NULL, some, rows.class_count, own);
             } else {
                 count_column(values, buckets, classes, rows.weights + first, some, rows.class_count,
-                             own, ways + column);
+                             own);
             }
         }
     }
@@ -147,6 +159,9 @@ HOST_ANY_WIDTH void host_sum_powers(host_labelled_rows rows, size_t features, do
     for (size_t row = 0; row < rows.count; row++) {
         const float *values =
             (const float *)(const void *)(rows.values + (ptrdiff_t)row * rows.row_stride);
+        for (size_t i = 0; i < features; i += BLOCK_COLUMNS) {
+            __builtin_prefetch(values + 16 * features + i);
+        }
         const double weight = rows.weights != NULL ? rows.weights[row] : 1.0;
         double *restrict origin = origins + (size_t)rows.classes[row] * features;
         double *restrict sum = sums + (size_t)rows.classes[row] * features * 3;

@@ -92,6 +92,8 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
         }
         eb_store_sum(&to, sum);
         parameters += skip;
+        EB_KEEP_POINTER(from); /* or GCC spends an instruction on a shared index */
+        EB_KEEP_POINTER(to);
     } while (to != pass->sums_end);
     return 1;
 }

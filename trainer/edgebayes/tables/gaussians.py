@@ -91,7 +91,8 @@ def normality_complaint(histogram: Histogram, transform: blob.Transform | None) 
     deviations = np.sqrt(np.where(moments.variance > 0, moments.variance, np.inf))
     standard = (values[:, None] - moments.mean) / deviations
     shares = counts / np.where(moments.weight > 0, moments.weight, 1)
-    skew, excess = (shares * standard**3).sum(axis=0), (shares * standard**4).sum(axis=0) - 3
+    cubes = shares * standard * standard * standard  # ** is many times slower
+    skew, excess = cubes.sum(axis=0), (cubes * standard).sum(axis=0) - 3
     departure = np.where(moments.variance > 0, skew**2 + excess**2 / 4, 0)
     is_large = (np.abs(skew) > 1) | (excess > 2) | (excess < -1)
     departure *= is_large & (moments.weight / 6 * departure > _JARQUE_BERA_AT_ONE_IN_1000)

@@ -27,6 +27,7 @@ from .likelihoods import COUNT_KINDS, Choice, Likelihood, resolve
 SAMPLE_ROWS = 16384  # a larger table is judged by a sample of half as many
 MAX_CATEGORIES = 65_536
 _FEWEST_ROWS_FOR_ID = 30
+_ROWS_TO_SEE_A_ROW_NUMBER = 1000
 _ID_NAME = re.compile(r"(^| )(id|uid|udi|uuid|index|serial|unnamed: 0)$|^$")
 # A name's last word; the period; and the least that the column must span to be that cycle.
 _CYCLES = [
@@ -66,7 +67,7 @@ def _is_numeric_id(name: str, values: Array, is_named: bool) -> bool:
         return False
     is_long = len(values) >= _FEWEST_ROWS_FOR_ID
     if not is_named:
-        return bool(is_long and (np.diff(values[:SAMPLE_ROWS]) == 1).all())
+        return bool(is_long and (np.diff(values) == 1).all())
     is_dense = is_long and np.ptp(values) < 1.5 * len(values)
     spaced = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
     is_called_id = bool(_ID_NAME.search(spaced))
@@ -76,7 +77,7 @@ def _is_numeric_id(name: str, values: Array, is_named: bool) -> bool:
 
 
 def _infer_number(name: str, numbers: Array, is_named: bool) -> Column:
-    values = numbers if is_named else numbers[:SAMPLE_ROWS]
+    values = numbers if is_named else numbers[:_ROWS_TO_SEE_A_ROW_NUMBER]
     values = values[np.isfinite(values)].astype(float)
     if _is_numeric_id(name, values, is_named):
         return Column(name, Likelihood("ignore"), "it looks like an ID")
