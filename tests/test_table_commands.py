@@ -185,6 +185,7 @@ def test_a_stray_word_is_named_and_leaves_the_column_numeric(tmp_path):
     [
         ("", {}, "empty"),
         ("a,label\n", {}, "no rows"),
+        ("file,label,rpm\nt.csv,x,900\n", {}, "not a readable recording"),
         ("a,b\n1,2\n", {}, "no column 'label'"),
         ("a;label\n1,234;x\n950;y\n", {}, "decimals or thousands"),
         ("a,a,label\n1,2,x\n", {}, "2 columns are named 'a'"),

@@ -9,7 +9,7 @@ from edgebayes_runtime import InputError
 from .folder import recordings_in_folder
 from .manifest import recordings_in_manifest
 from .recording import Recording
-from .table import Table
+from .table import OPENING_ROWS, Table
 from .wav import is_recording, open_recording
 
 __all__ = ["DataPath", "Recording", "Table", "open_data", "open_recordings", "open_table"]
@@ -36,7 +36,8 @@ def _existing(data: DataPath) -> Path:
 def _is_manifest(table: Table) -> bool:
     """A table's `file` column may be just another column: a manifest's names recordings."""
     files = table.texts(table.find("file")) if table.has_header else []
-    return any(file and is_recording(Path(file)) for file in files)
+    paths = (Path(table.source).parent / file for file in files[:OPENING_ROWS] if file)
+    return any(is_recording(path) or os.path.isfile(path) for path in paths)  # noqa: PTH113
 
 
 def open_data(data: DataPath, label: str | None = None) -> list[Recording] | Table:
