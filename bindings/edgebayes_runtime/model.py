@@ -82,9 +82,8 @@ class Model:
         if type(row) is np.ndarray and row.shape == self._row_shape:
             dtype = row.dtype
             if dtype is _FLOAT32 or dtype is _FLOAT64:
-                packed = _classify_one(
-                    self._c, row.tobytes(), dtype is _FLOAT64
-                )  # quicker than a view
+                # Copying one row is quicker than making a view of it.
+                packed = _classify_one(self._c, row.tobytes(), dtype is _FLOAT64)
                 reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
                 return _new_tuple(
                     Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])

@@ -17,7 +17,7 @@ _MOST_EXACT_VALUES = 1024
 _QUANTILES = np.concatenate([np.arange(1, 100) / 100, [0.001, 0.004, 0.996, 0.999]])
 _MOST_SAMPLE_VALUES = 230
 _BEYOND_SAMPLE = 4.0 ** np.arange(-2, 8)  # in its ranges, for data that comes later
-_DENSE_CELLS_AT_ONCE = 1 << 22
+DENSE_CELLS_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class Counts:
         class_weights = self.class_weights + np.bincount(classes, weights, class_count)
         counts = replace(self, class_weights=class_weights, totals=totals)
 
-        step = _DENSE_CELLS_AT_ONCE // rows.shape[1] if sparse.issparse(rows) else len(classes)
+        step = DENSE_CELLS_AT_ONCE // rows.shape[1] if sparse.issparse(rows) else len(classes)
         for at in range(0, len(classes) if self.histograms else 0, max(step, 1)):
             part = slice(at, at + step)
             values = dense_values(rows[part], self.schema.columns, list(self.histograms))

@@ -16,15 +16,13 @@ from edgebayes_runtime.priors import Priors
 from edgebayes_runtime.rows import Columns, as_columns
 
 from ..fitting.budget import DEFAULT_BUDGET
-from .counts import Counts
+from .counts import DENSE_CELLS_AT_ONCE, Counts
 from .export import blob_labels
 from .fitting import Fit, Settings, fit_model
 from .likelihoods import Choice
 from .refinement import Rows
 from .schema import Schema
 from .summary import summarise_columns, warn_of_non_normal
-
-_DENSE_VALUES_AT_ONCE = 1 << 22
 
 
 def _checked(inputs: Any) -> Any:
@@ -230,7 +228,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not sparse.issparse(X):
             return iter([self.device_rows(X)])
         inputs = self._checked_like_training(X)
-        step = _DENSE_VALUES_AT_ONCE // inputs.shape[1]
+        step = DENSE_CELLS_AT_ONCE // inputs.shape[1]
         return (inputs[at : at + step].toarray() for at in range(0, inputs.shape[0], step))
 
     def predict(self, X: Any) -> Array:
