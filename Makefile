@@ -40,7 +40,7 @@ install: .venv/built
 	@tools/apt-install $(BUILD_PACKAGES)
 	@echo "Installing edgebayes and its Python dependencies into .venv"
 	@$(PYTHON) -m venv .venv
-	@$(PIP_INSTALL) --editable '.[dev]'
+	@$(PIP_INSTALL) --editable '.[dask,dev,formats]'
 	@touch $@
 
 .venv/built: .venv/ready setup.py $(EXTENSION_SOURCES)
