@@ -7,6 +7,7 @@ from pathlib import Path
 from edgebayes_runtime import InputError
 
 from .folder import recordings_in_folder
+from .joined import JoinedTable
 from .manifest import recordings_in_manifest
 from .recording import Recording
 from .table import OPENING_ROWS, Table
@@ -25,6 +26,11 @@ def _read_table(path: Path) -> Table:
     module = _TABLE_FORMATS.get(path.suffix.lower(), "delimited")
     table: Table = getattr(import_module(f".{module}", __name__), f"read_{module}")(path)
     return table
+
+
+def _table_files(folder: Path) -> list[Path]:
+    suffixes = {".csv", ".tsv", *_TABLE_FORMATS}
+    return sorted(path for path in folder.glob("[!._]*") if path.suffix.lower() in suffixes)
 
 
 def _existing(data: DataPath) -> Path:
@@ -46,6 +52,8 @@ def open_data(data: DataPath, label: str | None = None) -> list[Recording] | Tab
     path = _existing(data)
     if path.is_dir():
         manifests = [found for found in path.iterdir() if found.name.lower() == "manifest.csv"]
+        if not manifests and _table_files(path):
+            return open_table(path)
         if not manifests:
             return recordings_in_folder(path)
         return recordings_in_manifest(_read_table(manifests[0]), label)
@@ -66,6 +74,8 @@ def open_recordings(data: DataPath, label: str | None = None) -> list[Recording]
 
 def open_table(data: DataPath) -> Table:
     path = _existing(data)
+    if path.is_dir() and (files := _table_files(path)):
+        return JoinedTable(str(path), [_read_table(file) for file in files])
     if path.is_dir() or is_recording(path):
         raise InputError(f"{data}: a table is needed here, not recordings")
     return _read_table(path)

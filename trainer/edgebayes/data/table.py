@@ -1,7 +1,7 @@
 """A table, whatever its file format, and finding its header."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +10,42 @@ from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.rows import cell_number, cell_text, find_name, plain_name
 
 OPENING_ROWS = 200
+CHUNK_CELLS = 1 << 19
 _MOST_TITLE_ROWS = 20
 
 
-@dataclass(frozen=True)
 class Table:
-    source: str
-    names: Sequence[str]  # "1", "2" and so on, if the file has no header
-    columns: Sequence[Array]  # numbers with NaN, or objects with None, where a cell is empty
-    has_header: bool = True
+    """Rows in memory, or in files. chunks() reads them in bounded memory, `columns` all at once."""
+
+    def __init__(
+        self,
+        source: str,
+        names: Sequence[str],
+        columns: Sequence[Array],
+        has_header: bool = True,
+        first_row: int = 0,
+    ) -> None:
+        self.source = source
+        self.names = names  # "1", "2" and so on, if the file has no header
+        self.columns = columns  # numbers with NaN, or objects with None, where a cell is empty
+        self.has_header = has_header
+        self.first_row = first_row  # of a chunk: how many rows of its file come before it
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    @property
+    def parts(self) -> Sequence["Table"]:
+        """A table per file. Each can be pickled, and read in another process."""
+        return [self]
+
+    def chunks(self, as_text: Collection[int] = ()) -> Iterator["Table"]:
+        """The rows in order, some megabytes at a time. Columns in `as_text` keep the spelling of
+        their cells, where the file has one."""
+        rows = max(CHUNK_CELLS // len(self.names), 1)
+        for at in range(0, len(self), rows):
+            columns = [column[at : at + rows] for column in self.columns]
+            yield Table(self.source, self.names, columns, self.has_header, self.first_row + at)
 
     def find(self, name: str) -> int | None:
         """The index of the column with this name or, counting from 1, this number."""
@@ -33,12 +57,17 @@ class Table:
             return int(name) - 1
         return index
 
+    @property
+    def shown_names(self) -> str:
+        shown = ", ".join(map(repr, self.names[:20])) + ", ..." * (len(self.names) > 20)
+        return shown if self.has_header else f"{len(self.names)} columns and no header"
+
     def require(self, name: str, advice: str = "") -> int:
         index = self.find(name)
         if index is None:
-            shown = ", ".join(map(repr, self.names[:20])) + ", ..." * (len(self.names) > 20)
-            has = shown if self.has_header else f"{len(self.names)} columns and no header"
-            raise InputError(f"{self.source}: no column {name!r}{advice}; it has {has}")
+            raise InputError(
+                f"{self.source}: no column {name!r}{advice}; it has {self.shown_names}"
+            )
         return index
 
     def texts(self, index: int | None) -> list[str | None]:
@@ -50,6 +79,25 @@ class Table:
     @staticmethod
     def _is_text(column: Array) -> bool:
         return column.dtype == object and all(isinstance(cell, str | None) for cell in column)
+
+
+def joined(pieces: Sequence[Array]) -> Array:
+    """One column from its pieces. Among objects, a missing number is None."""
+    if len({piece.dtype == object for piece in pieces}) > 1:
+        pieces = [np.where(piece != piece, np.array(None), piece) for piece in pieces]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+class StoredTable(Table):
+    """A table that is read only when asked. A subclass gives __len__() and chunks()."""
+
+    def __init__(self, source: str, names: Sequence[str], has_header: bool = True) -> None:
+        self.source, self.names, self.has_header, self.first_row = source, names, has_header, 0
+
+    @cached_property
+    def columns(self) -> Sequence[Array]:  # type: ignore[override]
+        pieces = zip(*(chunk.columns for chunk in self.chunks()), strict=True)
+        return [joined(own) for own in pieces]
 
 
 def filled(column: Array) -> Array:
