@@ -1,17 +1,18 @@
 """The `evaluate` command."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
 
-from edgebayes_runtime import Array, InputError, Results
+from edgebayes_runtime import Array, InputError, Model, Results, blob
 from edgebayes_runtime.blob.front_ends import Life
-from edgebayes_runtime.results import BAD_INPUT, UNFAMILIAR
+from edgebayes_runtime.results import BAD_INPUT, STATUSES, UNFAMILIAR
 from edgebayes_runtime.rows import cell_number, plain_name
 
+from .class_sample import ClassSample
 from .data import DataPath
 from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
@@ -23,6 +24,8 @@ log = logging.getLogger("edgebayes")
 
 _CALIBRATION_BINS = 15
 _LEAST_PROBABILITY = 1e-15
+_RANKED_PROBABILITIES = 2_000_000  # beyond which ROC AUC is taken on a sample
+NO_CLASS = -1
 
 
 @dataclass(frozen=True)
@@ -59,63 +62,143 @@ def _class_key(label: str) -> object:
     return plain_name(label) if number is None or np.isnan(number) else number
 
 
-def _roc_auc(actual: Array, probabilities: Array) -> float | None:
-    present = np.unique(actual)
-    if len(present) < 2:
-        return None
-    return float(np.mean([roc_auc_score(actual == i, probabilities[:, i]) for i in present]))
+def _roc_auc(is_own: Array, scores: Array, weights: Array) -> float:
+    """The chance that one of a class's own rows outscores another row. A tie counts half."""
+    places = np.unique(scores, return_inverse=True)[1]
+    own, others = np.bincount(places, weights * is_own), np.bincount(places, weights * ~is_own)
+    return float(own @ (others.cumsum() - others / 2) / (own.sum() * others.sum()))
 
 
-def _calibration_error(is_right: Array, confidence: Array) -> float:
-    """The mean gap between confidence and accuracy, over equal ranges of confidence."""
-    ranges = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    return float(np.abs(np.bincount(ranges, is_right - confidence)).sum() / len(ranges))
+def _ratios(parts: Array, wholes: Array) -> Array:
+    return np.asarray(parts / np.maximum(wholes, 1))
+
+
+class Tally:
+    """Compares answers with true classes as they come, in bounded memory."""
+
+    def __init__(self, classes: Array) -> None:
+        self.names = [str(label) for label in classes.tolist()]  # then those that the model lacks
+        self._known = len(self.names)
+        self._by_key = {_class_key(name): i for i, name in enumerate(self.names)}
+        self._indices: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
+        self._indices[None] = NO_CLASS
+        self._confusion = np.zeros((self._known, self._known + 1), int)
+        self._statuses = np.zeros(len(STATUSES), int)
+        self._loss = 0.0
+        self._ranked = ClassSample(_RANKED_PROBABILITIES // self._known)
+        # Per range of confidence: answers, their summed confidence, and the right ones.
+        self.reliability = np.zeros((3, _CALIBRATION_BINS))
+
+    @property
+    def count(self) -> int:
+        return int(self._statuses.sum())
+
+    @property
+    def strangers(self) -> list[str]:
+        return self.names[self._known :]
+
+    @property
+    def has_known_class(self) -> bool:
+        return bool(self._confusion[: self._known].any())
+
+    def _indices_of(self, truths: Sequence[str | None]) -> Array:
+        for truth in sorted(map(str, set(truths) - self._indices.keys())):
+            self._indices[truth] = self._by_key.get(_class_key(truth), len(self.names))
+            if self._indices[truth] == len(self.names):
+                self.names.append(truth)
+        if len(self.strangers) > blob.MAX_COLUMNS:
+            raise InputError(
+                f"the data has over {blob.MAX_COLUMNS:,} classes that the model lacks, such as "
+                f"{self.strangers[0]}; name the right column with --label"
+            )
+        if new := len(self.names) - len(self._confusion):
+            self._confusion = np.pad(self._confusion, [(0, new), (0, 0)])
+        return np.fromiter(map(self._indices.__getitem__, truths), int, len(truths))
+
+    def add(self, results: Results, truths: Sequence[str | None]) -> Array:
+        """Returns the true classes as indices into `names`. Those of NO_CLASS are not counted."""
+        indices = self._indices_of(truths)
+        labelled = indices != NO_CLASS
+        assert results.probabilities is not None
+        actual, answers = indices[labelled], results.answers[labelled]
+        probabilities, predicted = results.probabilities[labelled], answers["class_index"]
+        np.add.at(self._confusion, (actual, predicted), 1)
+        self._statuses += np.bincount(answers["status"], minlength=len(STATUSES))
+        of_truth = probability_of(probabilities, actual)
+        self._loss -= float(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)).sum())
+        confidence = answers["probability"].astype(float)
+        ranges = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+        self.reliability += [
+            np.bincount(ranges, weights, _CALIBRATION_BINS)
+            for weights in (None, confidence, actual == predicted)
+        ]
+        self._ranked.add(actual, probabilities)
+        return indices
+
+    def _mean_roc_auc(self) -> float | None:
+        weights, actual, probabilities = self._ranked.rows()
+        if len(present := np.unique(actual)) < 2:
+            return None
+        areas = [
+            _roc_auc(actual == i, probabilities[:, i], weights) if i < self._known else 0.5
+            for i in present
+        ]
+        return float(np.mean(areas))
+
+    def evaluation(self) -> Evaluation:
+        if not self.has_known_class:
+            raise InputError(
+                f"the data's classes ({', '.join(self.strangers[:5])}) are none of the model's "
+                f"({', '.join(self.names[: self._known][:5])}); name the right column with --label"
+            )
+        if self.strangers:
+            strangers = ", ".join(self.strangers)
+            log.warning("Counted wrong, since the model has no such class: %s.", strangers)
+        confusion = np.insert(self._confusion, [self._known] * len(self.strangers), 0, axis=1)
+        right, support, given = confusion.diagonal(), confusion.sum(1), confusion.sum(0)[:-1]
+        figures = (
+            _ratios(right, given),
+            _ratios(right, support),
+            _ratios(2 * right, given + support),
+        )
+        precision, recall, f1 = (float(figure[support > 0].mean()) for figure in figures)
+        _, confidence, accuracy = self.reliability / self.count
+        return Evaluation(
+            count=self.count,
+            accuracy=float(right.sum() / self.count),
+            precision=precision,
+            recall=recall,
+            f1=f1,
+            roc_auc=self._mean_roc_auc(),
+            log_loss=self._loss / self.count,
+            calibration_error=float(np.abs(accuracy - confidence).sum()),
+            unfamiliar=int(self._statuses[UNFAMILIAR]),
+            bad_input=int(self._statuses[BAD_INPUT]),
+            classes=[
+                ClassFigures(name, int(support[i]), *(float(figure[i]) for figure in figures))
+                for i, name in enumerate(self.names)
+            ],
+            confusion=confusion.tolist(),
+        )
+
+
+def probability_of(probabilities: Array, classes: Array) -> Array:
+    """Each row's probability of its class: 0 for one that the model lacks."""
+    is_known = classes < probabilities.shape[1]
+    return np.where(is_known, probabilities[np.arange(len(classes)), classes * is_known], 0).astype(
+        float
+    )
 
 
 def measure(results: Results, truths: list[str]) -> Evaluation:
-    names = [str(label) for label in results.classes.tolist()]
-    known = {_class_key(name): i for i, name in enumerate(names)}
-    known |= {name: i for i, name in enumerate(names)}
-    index_of = {truth: known.get(truth, known.get(_class_key(truth))) for truth in set(truths)}
-    if strangers := sorted(truth for truth, index in index_of.items() if index is None):
-        if len(strangers) == len(index_of):
-            raise InputError(
-                f"the data's classes ({', '.join(strangers[:5])}) are none of the model's "
-                f"({', '.join(names[:5])}); name the right column with --label"
-            )
-        log.warning("Counted wrong, since the model has no such class: %s.", ", ".join(strangers))
-        index_of |= {truth: i for i, truth in enumerate(strangers, len(names))}
-        names += strangers
+    tally = Tally(results.classes)
+    tally.add(results, truths)
+    return tally.evaluation()
 
-    actual, predicted = np.array([index_of[truth] for truth in truths]), results.class_index
-    indices = list(range(len(names)))
-    *figures, support = precision_recall_fscore_support(
-        actual, predicted, labels=indices, zero_division=0
-    )
-    precision, recall, f1 = (float(figure[support > 0].mean()) for figure in figures)
-    assert results.probabilities is not None
-    probabilities = np.pad(results.probabilities.astype(float), [(0, 0), (0, len(strangers))])
-    of_truth = np.maximum(probabilities[np.arange(len(actual)), actual], _LEAST_PROBABILITY)
-    statuses = results.answers["status"]
-    return Evaluation(
-        count=len(actual),
-        accuracy=float(np.mean(actual == predicted)),
-        precision=precision,
-        recall=recall,
-        f1=f1,
-        roc_auc=_roc_auc(actual, probabilities),
-        log_loss=float(-np.log(of_truth).mean()),
-        calibration_error=_calibration_error(
-            actual == predicted, results.probability.astype(float)
-        ),
-        unfamiliar=int(np.count_nonzero(statuses == UNFAMILIAR)),
-        bad_input=int(np.count_nonzero(statuses == BAD_INPUT)),
-        classes=[
-            ClassFigures(name, int(support[i]), *(float(figure[i]) for figure in figures))
-            for i, name in enumerate(names)
-        ],
-        confusion=confusion_matrix(actual, predicted, labels=[*indices, -1])[:-1].tolist(),
-    )
+
+def label_column(model: Model, label: str | None) -> str | None:
+    """A table's reader finds the column that the model was trained on; a manifest's is told."""
+    return label or (model.contents.notes.get("label") if model.sample_rate else None)
 
 
 def evaluate(
@@ -127,24 +210,13 @@ def evaluate(
         from .vibration.life import evaluate_life
 
         return evaluate_life(model, data, **options)
-    if model.sample_rate:
-        label = label or model.contents.notes.get("label")
-    inputs = open_inputs(model, data, label, **options)
-    parts: list[Results] = []
-    truths: list[str | None] = []
+    inputs = open_inputs(model, data, label_column(model, label), **options)
+    tally, count = Tally(model.classes), 0
     for part in track(inputs.answers(probabilities=True), "Evaluating", len(inputs), len):
-        parts.append(
-            Results(model.classes, part.results.answers, probabilities=part.results.probabilities)
-        )
-        truths += part.truths
-    labelled = np.flatnonzero([truth is not None for truth in truths])
-    if len(labelled) == 0:
+        tally.add(part.results, part.truths)
+        count += len(part)
+    if not tally.count:
         raise InputError(f"{data} has no classes to compare with; name their column with --label")
-    if len(labelled) < len(truths):
-        log.warning("Leaving out %d inputs that have no class.", len(truths) - len(labelled))
-    whole = Results.joined(parts)
-    assert whole.probabilities is not None
-    results = Results(
-        model.classes, whole.answers[labelled], probabilities=whole.probabilities[labelled]
-    )
-    return measure(results, [truth for truth in truths if truth is not None])
+    if tally.count < count:
+        log.warning("Leaving out %d inputs that have no class.", count - tally.count)
+    return tally.evaluation()
