@@ -47,16 +47,17 @@ class Nor:
     """Erasing sets a block's bits and writing clears some. A unit takes one write between erases,
     and a torn operation leaves its units unfit for any."""
 
-    def __init__(self, slot=40960, block=1024):
-        self.slot, self.block = slot, block
-        self.bytes = aligned_copy(bytes(2 * slot))
-        self.writable = np.zeros(2 * slot // UNIT, bool)
+    def __init__(self, slot=40960, block=1024, slots=2):
+        """With more than two slots, there is room for a note too."""
+        self.slot, self.block, self.slots = slot, block, slots
+        self.bytes = aligned_copy(bytes(slots * slot + 2 * block * (slots > 2)))
+        self.writable = np.zeros(len(self.bytes) // UNIT, bool)
         self.violations = []
         self.operations = 0
         self.before_each = lambda kind, at, target: None  # may return a status, to skip it
 
     def copy(self):
-        twin = Nor(self.slot, self.block)
+        twin = Nor(self.slot, self.block, self.slots)
         twin.bytes[:], twin.writable[:] = self.bytes, self.writable
         return twin
 
@@ -111,7 +112,7 @@ class HostBoard:
         ]
         kinds = [kind for _, kind in _Callbacks._fields_]
         self._callbacks = _Callbacks(*(kind(f) for kind, f in zip(kinds, functions, strict=True)))
-        sizes = (c_uint32 * 6)(nor.slot, nor.block, payload, memory, *sensor)
+        sizes = (c_uint32 * 7)(nor.slot, nor.block, payload, memory, *sensor, nor.slots)
         self._library = library()
         flash = c_void_p(nor.bytes.ctypes.data)
         self._c = c_void_p(self._library.board_new(flash, ctypes.byref(self._callbacks), sizes))
@@ -126,6 +127,11 @@ class HostBoard:
     def sense(self, samples, lost=0):
         data = np.ascontiguousarray(samples, np.int16).tobytes()
         self._library.eb_device_sense(self._c, data, c_size_t(len(samples)), lost)
+
+    def window_rpm(self):
+        """The speed that the sensor's next window is given."""
+        self.sense(np.random.default_rng(0).integers(-99, 99, 64))
+        return self._library.board_rpm(self._c) or None
 
     def write(self, data):
         self._library.eb_device_receive(self._c, data, c_size_t(len(data)))

@@ -3,13 +3,15 @@
 import hashlib
 import struct
 import zlib
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from boards import HostBoard, Nor, sized_model
+from edgebayes.vibration.front_end import feature_extractor
 from edgebayes_runtime import DeviceError, InputError, ModelError, blob
-from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime.blob.front_ends import Bands, Life
 from edgebayes_runtime.device.commands import Device, Kind
 from edgebayes_runtime.device.identity import Refusal, checksum_of
 from support import band_model
@@ -23,8 +25,8 @@ def woken(nor, **options):
     return running and running.checksum
 
 
-def holding(*models, slot=4096, block=1024, **options):
-    board = HostBoard(Nor(slot, block), **options)
+def holding(*models, slot=4096, block=1024, slots=2, **options):
+    board = HostBoard(Nor(slot, block, slots), **options)
     device = Device(board)
     for model in models:
         device.flash(model)
@@ -70,6 +72,51 @@ def test_a_power_cut_anywhere_in_an_update_leaves_the_old_or_the_new_model(histo
         Device(HostBoard(cut)).flash(D)
         assert (woken(cut), cut.violations) == (checksum_of(D), [])
     assert nor.violations == []
+
+
+@pytest.mark.parametrize("history", [(A, B), (D, A, B), (C, D, A, B)], ids=len)
+def test_with_three_slots_no_cut_in_an_update_costs_the_rollback(history):
+    nor, device = holding(*history, slots=3)
+    outcomes = set()
+    for cut in power_cuts(nor, lambda: device.flash(D)):
+        device = Device(HostBoard(cut))
+        running = device.identity.running.checksum
+        device.roll_back()
+        outcomes.add((running, woken(cut)))
+    a, b, d = map(checksum_of, (A, B, D))
+    assert outcomes == {(b, a), (d, b)}
+
+
+def test_with_three_slots_a_trial_a_refusal_and_rot_spare_the_previous_model():
+    nor, device = holding(D, A, B, slots=3)
+    device.load(C)
+    assert upload(device, C.blob[:-4])[0] == -2
+    device.flash(C)
+    nor.bytes[700] ^= 4
+    device = Device(HostBoard(nor))
+    assert device.identity.running.is_model(B)
+    assert device.identity.previous.is_model(A)
+    device.flash(D)
+    for expected in (B, A):
+        device.roll_back()
+        assert woken(nor) == checksum_of(expected)
+    assert nor.violations == []
+
+
+def test_a_kept_speed_outlasts_a_cut_and_only_a_change_wears_the_flash():
+    model = feature_extractor(Life(100, 64, 1, ((0, 4, 8),)))
+    options = {"sensor": (100, 1)}
+    nor, device = holding(model, slots=3, **options)
+    assert HostBoard(nor, **options).window_rpm() is None
+    for before, rpm in pairwise([None, 1780, 900, 1500]):
+        cuts = power_cuts(nor, lambda rpm=rpm: device.set_sensor_speed(rpm, keep=True))
+        speeds = [HostBoard(cut, **options).window_rpm() for cut in cuts]
+        assert (set(speeds), speeds[-1]) == ({before, rpm}, rpm)
+    operations = nor.operations
+    assert device.set_sensor_speed(1500, keep=True)
+    assert not device.set_sensor_speed(600)
+    assert (nor.operations, nor.violations) == (operations, [])
+    assert not holding()[1].set_sensor_speed(600, keep=True)
 
 
 @pytest.mark.parametrize("block", [32, 1024])

@@ -18,7 +18,7 @@ typedef struct {
 
 extern const char board_name[];
 
-/* The two slots for models. */
+/* The slots for models. */
 extern const eb_flash board_flash;
 
 /* Sleeps until a byte arrives, and takes what there is. Returns 0 when the host has gone. */

@@ -96,7 +96,8 @@ void eb_device_receive(eb_device *device, const uint8_t *bytes, size_t size);
 /* Takes the sensor's next instants, axes interleaved, which follow `lost` that were missed. */
 void eb_device_sense(eb_device *device, const int16_t *samples, size_t instants, uint32_t lost);
 
-/* States the speed of the shaft that the sensor watches; 0 if it is not known. */
+/* States the speed of the shaft that the sensor watches; 0 if it is not known. A device starts
+ * with the one that a host had it keep, as the store's note. */
 void eb_device_set_speed(eb_device *device, float rpm);
 
 /* The sensor's stream, for eb_stream_reading, eb_stream_set_age and the like; NULL while the sensor

@@ -1,4 +1,4 @@
-/* Optional: keeps models in two slots of flash, so that a power cut at any moment of an update
+/* Optional: keeps models in slots of flash, so that a power cut at any moment of an update
  * leaves the old model or the new one. See docs/sdk.md.
  *
  * Its CRCs find accidents. They are no authentication: `approve` is the place for that. */
@@ -20,10 +20,11 @@ typedef enum {
     EB_STORE_OUT_OF_ORDER = -66,
     EB_STORE_NO_PREVIOUS = -67,
     EB_STORE_UNTRUSTED = -68, /* these two are for `approve` to return */
-    EB_STORE_WRONG_SENSOR = -69
+    EB_STORE_WRONG_SENSOR = -69,
+    EB_STORE_NO_NOTE = -70
 } eb_store_error;
 
-/* Two slots, one after the other, in flash that the core can read as memory. Offsets count from
+/* Slots, one after the other, in flash that the core can read as memory. Offsets count from
  * `start`. A callback returns 0 once it has finished and reading shows its effect. */
 typedef struct {
     const uint8_t *start; /* aligned to EB_ALIGNMENT */
@@ -33,6 +34,10 @@ typedef struct {
     /* Programs one aligned unit. No unit is programmed twice between erases. */
     int (*write)(void *context, uint32_t offset, const uint32_t words[EB_FLASH_UNIT / 4]);
     void *context;
+
+    /* The rest may be zero. */
+    uint16_t slot_count; /* 2 by default. With 3, an upload spares the model to roll back to */
+    uint16_t has_note;   /* two blocks for eb_store_keep_note follow the slots */
 } eb_flash;
 
 /* Decides whether this firmware takes a sound model: returns 0, or a negative reason. The upload
@@ -59,7 +64,7 @@ typedef struct {
     const eb_flash *flash;
     eb_approve approve;
     void *context;
-    const eb_slot *active;
+    const eb_slot *active, *spare;
     uint32_t unit[EB_FLASH_UNIT / 4];
 } eb_store;
 
@@ -69,7 +74,7 @@ typedef struct {
 int eb_store_init(eb_store *store, const eb_flash *flash, eb_approve approve, void *context,
                   eb_model *model);
 
-/* Starts an upload of `size` bytes, which erases the previous model. The active one runs on. */
+/* Starts an upload of `size` bytes, which erases the oldest model. The active one runs on. */
 int eb_store_begin(eb_store *store, size_t size);
 
 /* Takes the next bytes, in pieces of any size, and reads each unit back. */
@@ -95,6 +100,12 @@ int eb_store_open(const eb_store *store, eb_model *model);
 /* The active slot, and the one that a rollback would try; NULL if there is none. */
 const eb_slot *eb_store_active(const eb_store *store);
 const eb_slot *eb_store_previous(const eb_store *store);
+
+/* Keeps one word of your own; a power cut leaves the old or the new. Each change erases a block. */
+int eb_store_keep_note(eb_store *store, uint32_t note);
+
+/* That word; 0 if none was kept. */
+uint32_t eb_store_note(const eb_store *store);
 
 /* Words for any code that these calls return. */
 const char *eb_store_error_text(int error);

@@ -17,11 +17,12 @@ typedef struct {
     int (*is_trusted)(void *, const uint8_t *, size_t, const uint8_t *, size_t);
 } callbacks;
 
-enum { SLOT, BLOCK, PAYLOAD, MEMORY, RATE, AXES };
+enum { SLOT, BLOCK, PAYLOAD, MEMORY, RATE, AXES, SLOTS };
 
 board *board_new(const uint8_t *flash, const callbacks *calls, const uint32_t *sizes) {
     board *made = calloc(1, sizeof *made);
-    made->flash = (eb_flash){flash, sizes[SLOT], sizes[BLOCK], calls->erase, calls->write, NULL};
+    made->flash = (eb_flash){flash,        sizes[SLOT], sizes[BLOCK],           calls->erase,
+                             calls->write, NULL,        (uint16_t)sizes[SLOTS], sizes[SLOTS] > 2};
     made->config = (eb_device_config){
         .board_name = "host",
         .flash = &made->flash,
@@ -38,6 +39,11 @@ board *board_new(const uint8_t *flash, const callbacks *calls, const uint32_t *s
 }
 
 int board_restart(board *self) { return eb_device_init(&self->device, &self->config); }
+
+int board_rpm(board *self) {
+    const float rpm = eb_stream_reading(eb_device_stream(&self->device), EB_READING_RPM);
+    return rpm > 0 ? (int)rpm : 0;
+}
 
 void board_free(board *self) {
     free(self->config.memory);

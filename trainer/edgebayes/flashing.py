@@ -1,5 +1,6 @@
 """The `flash`, `rollback` and `status` commands."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,8 @@ from edgebayes_runtime.device.serial_port import DEFAULT_BAUD, SerialPort
 
 from .inputs import ModelSource, as_model
 from .progress import track
+
+log = logging.getLogger("edgebayes")
 
 PathName = str | os.PathLike[str]
 
@@ -85,6 +88,6 @@ def status(port: PathName, *, baud: int = DEFAULT_BAUD, rpm: float | None = None
     if rpm is not None and not (math.isfinite(rpm) and 0 <= rpm < 1e9):
         raise InputError(f"--rpm cannot be {rpm}")
     with connected(port, baud) as device:
-        if rpm is not None:
-            device.set_sensor_speed(rpm)
+        if rpm is not None and not device.set_sensor_speed(rpm, keep=True):
+            log.warning("The device cannot keep the speed in its flash: it lasts until a restart.")
         return Status(device.identity, device.counters())

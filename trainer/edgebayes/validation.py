@@ -51,7 +51,6 @@ def validate(
         assert port is not None
         with connected(port, baud) as device:
             if not device.runs(model):
-                lost = ", in place of its previous one" if device.identity.previous else ""
-                log.info("The device does not run this model: trying it in the spare slot%s.", lost)
+                log.info("The device does not run this model: trying it in the spare slot.")
             validation = compare_on_device(model, batches, device, signed)
     return replace(validation, clock_mhz=clock_mhz or validation.clock_mhz)

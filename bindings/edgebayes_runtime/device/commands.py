@@ -26,6 +26,7 @@ _SERIAL_PIECE_BYTES = 512  # with 1 byte in 1,000 damaged, 3 such pieces in 5 ar
 _SMALLEST_PIECE_BYTES = 32
 _CLEAN_PIECES_TO_GROW = 8
 _UPLOAD_ATTEMPTS = 3
+_SPEED_OF_SENSOR, _SPEED_TO_KEEP = 1, 2
 
 
 class Mode(IntEnum):
@@ -152,9 +153,14 @@ class Device:
             self._request(Kind.AGE, struct.pack("<f", -1.0 if seconds is None else seconds))
         self._age = seconds
 
-    def set_sensor_speed(self, rpm: float | None) -> None:
-        """Of the shaft that the device watches, until it restarts."""
-        self._request(Kind.SPEED, struct.pack("<f", rpm or 0.0), argument=1)
+    def set_sensor_speed(self, rpm: float | None, keep: bool = False) -> bool:
+        """Of the shaft that the device watches. To `keep` it over restarts wears its flash, so
+        that is not for a live speed. Returns whether it is kept."""
+        speed = struct.pack("<f", rpm or 0.0)
+        is_kept = keep and self.session.request(Kind.SPEED, speed, _SPEED_TO_KEEP).status == 0
+        if not is_kept:
+            self._request(Kind.SPEED, speed, _SPEED_OF_SENSOR)
+        return is_kept
 
     def lost(self) -> None:
         self._request(Kind.LOST)

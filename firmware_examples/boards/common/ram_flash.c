@@ -4,13 +4,14 @@
 #define BLOCK_BYTES 4096u
 
 #if defined(__arm__)
-#define SLOT_BYTES (8u << 20) /* half of the MPS2's PSRAM */
+#define SLOT_BYTES (5u << 20) /* of the MPS2's 16 MB of PSRAM */
 #else
 #define SLOT_BYTES ((16u << 20) + BLOCK_BYTES) /* the largest blob */
 #endif
 
 #if __STDC_HOSTED__
-static uint32_t ram_flash[2 * SLOT_BYTES / 4] __attribute__((aligned(EB_ALIGNMENT)));
+static uint32_t ram_flash[(3 * SLOT_BYTES + 2 * BLOCK_BYTES) / 4]
+    __attribute__((aligned(EB_ALIGNMENT)));
 #else
 extern uint32_t ram_flash[]; /* from memory.ld: a reset leaves it as it is */
 #endif
@@ -34,4 +35,4 @@ static int program(void *context, uint32_t offset, const uint32_t *words) {
 }
 
 const eb_flash board_flash = {
-    (const uint8_t *)ram_flash, SLOT_BYTES, BLOCK_BYTES, erase, program, NULL};
+    (const uint8_t *)ram_flash, SLOT_BYTES, BLOCK_BYTES, erase, program, NULL, 3, 1};

@@ -4,7 +4,7 @@
 
 #define BANK_START 0x04000000ul
 #define BLOCK_BYTES 0x40000u
-#define SLOT_BYTES (32u << 20)
+#define SLOT_BYTES (21u << 20)
 #define BOTH_CHIPS(value) ((value)*0x00010001u)
 
 enum {
@@ -61,4 +61,4 @@ static int program(void *context, uint32_t offset, const uint32_t *words) {
 }
 
 const eb_flash board_flash = {
-    (const uint8_t *)BANK_START, SLOT_BYTES, BLOCK_BYTES, erase, program, NULL};
+    (const uint8_t *)BANK_START, SLOT_BYTES, BLOCK_BYTES, erase, program, NULL, 3, 1};

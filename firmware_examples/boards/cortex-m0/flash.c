@@ -7,8 +7,8 @@
 enum { READ_ONLY = 0, WRITE_ENABLED = 1, ERASE_ENABLED = 2 };
 
 #define PAGE_BYTES 1024u
-#define STORE_START 0x20000u
-#define SLOT_BYTES 0x10000u
+#define STORE_START 0x1b800u /* the end of CODE */
+#define SLOT_BYTES 0xc000u
 
 static void set_and_wait(volatile uint32_t *target, uint32_t value) {
     *target = value;
@@ -35,4 +35,4 @@ static int program(void *context, uint32_t offset, const uint32_t *words) {
 }
 
 const eb_flash board_flash = {
-    (const uint8_t *)STORE_START, SLOT_BYTES, PAGE_BYTES, erase, program, NULL};
+    (const uint8_t *)STORE_START, SLOT_BYTES, PAGE_BYTES, erase, program, NULL, 3, 1};

@@ -91,11 +91,15 @@ static int take_speed(eb_device *device, const eb_frame *request) {
     if (request->payload_bytes != sizeof(float)) {
         return EB_ERROR_COUNT;
     }
-    if (request->argument != 0) {
+    if (request->argument != EB_SPEED_OF_INPUT) {
         eb_device_set_speed(device, eb_first_float(request));
-    } else if (device->mode != EB_MODE_HOST) {
+        const int is_kept = request->argument == EB_SPEED_TO_KEEP;
+        return is_kept ? eb_store_keep_note(&device->store, request->payload[0]) : 0;
+    }
+    if (device->mode != EB_MODE_HOST) {
         return EB_STORE_OUT_OF_ORDER;
-    } else if (device->model.sample_rate != 0) {
+    }
+    if (device->model.sample_rate != 0) {
         eb_stream_set_speed(&device->stream, eb_first_float(request));
     }
     return 0;

@@ -1,4 +1,5 @@
 /* A device's start, and its sensor. */
+#include "../bits.h"
 #include "classifier.h"
 #include "frames.h"
 
@@ -24,6 +25,7 @@ int eb_device_init(eb_device *device, const eb_device_config *config) {
     if (device->model.class_count == 0) {
         eb_classifier_restore(device);
     }
+    device->sensor_rpm = eb_float_of(eb_store_note(&device->store));
     eb_classifier_start(device, EB_MODE_SENSOR);
     return device->model.class_count != 0 ? 0 : EB_ERROR_NO_MODEL;
 }

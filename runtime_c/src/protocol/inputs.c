@@ -1,16 +1,8 @@
 /* The requests with which a host feeds the model. */
+#include "../bits.h"
 #include "commands.h"
 
-static float float_of_word(uint32_t word) {
-    union {
-        uint32_t word;
-        float value;
-    } both;
-    both.word = word;
-    return both.value;
-}
-
-float eb_first_float(const eb_frame *request) { return float_of_word(request->payload[0]); }
+float eb_first_float(const eb_frame *request) { return eb_float_of(request->payload[0]); }
 
 void eb_send_result(eb_device *device) {
     const eb_model *model = &device->model;
@@ -44,7 +36,7 @@ static int take_row(eb_device *device, const eb_frame *request) {
     }
     float *row = eb_classifier_row(device);
     for (size_t i = 0; i < count; i++) {
-        row[first + i] = float_of_word(request->payload[1 + i]);
+        row[first + i] = eb_float_of(request->payload[1 + i]);
     }
     if (first + count < features) {
         return 0;
