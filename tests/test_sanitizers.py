@@ -1,18 +1,12 @@
 """Each vector path under ASan and UBSan, on sound blobs and on mutated ones."""
 
 import subprocess
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from edgebayes.vibration.bearings import CATALOGUE, Bearing
-from edgebayes.vibration.front_end import feature_extractor
-from edgebayes.vibration.order_front_end import design_orders
-from edgebayes_runtime import Model, blob
-from edgebayes_runtime.blob.front_ends import Bands, Baseline, Life
-from edgebayes_runtime.device.firmware import include_flags, runtime_sources
-from support import ROOT, awkward_rows, band_model, random_model
+from edgebayes_runtime.device.firmware import include_flags, part_sources, runtime_sources
+from specimens import specimens
+from support import ROOT
 
 BUILDS = {
     "vector": "clang -O2 -march=native -ffp-contract=fast",
@@ -25,42 +19,18 @@ SANITIZE = ["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sani
 @pytest.fixture(scope="module", params=BUILDS)
 def exercise(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("sanitized") / "exercise"
-    sources = [ROOT / "tests/c/exercise.c", *runtime_sources()]
+    sources = [ROOT / "tests/c/exercise.c", ROOT / "tests/c/driving.c", *runtime_sources()]
+    sources += part_sources("monitor")
     compiler = [*BUILDS[request.param].split(), *SANITIZE, "-Wall", "-Wextra", "-Werror"]
     subprocess.run([*compiler, *include_flags(), *sources, "-o", program], check=True)
     return program
-
-
-def cases(count):
-    random = np.random.default_rng(5)
-    for _ in range(count):
-        model = random_model(random)
-        yield model, awkward_rows(random, 6, model.feature_count)
-    for window, axes in [(64, 3), (256, 1)]:
-        runs = ((0, 1, 3), (3, 2, 1), (window // 2 - 16, 16, 1), (window // 2 - 1, 1, 1))
-        samples = random.normal(size=(3 * window + 9, axes)).astype(np.float32)
-        yield band_model(Bands(100, window, axes, runs, axes == 3)), samples
-    # At this rate and 1,800 rpm, the mutants' few samples reach an answer too.
-    bearings = [CATALOGUE["6205"], Bearing(1.25, 25, 12.5, 0.2), Bearing(24, 25, 0.625, 0.75)]
-    orders = replace(design_orders(bearings, 12000, [0.2, 3.55, 32], "g"), sample_rate=1930)
-    turns = np.arange(4700) / 64
-    lines = np.sin(2 * np.pi * np.outer(turns, [1.065, 0.2, 3.55])).T
-    yield (
-        feature_extractor(orders),
-        np.float32(random.normal(size=4700) * 3 ** lines[1:].sum(0) + 9 * lines[0]),
-    )
-    bands, samples = (100, 64, 1, ((0, 4, 8),)), np.float32(random.normal(size=300))
-    for front_end in (Life(*bands), Baseline(*bands, points=((1790, 1810, 0),))):
-        contents = feature_extractor(Life(*bands)).contents
-        changes = {"front_end": front_end, "feature_count": len(front_end.feature_names)}
-        yield Model(blob.encode(replace(contents, limits=np.array([-9]), **changes))), samples
 
 
 @pytest.mark.parametrize(
     ("models", "mutations"), [(12, 300), pytest.param(30, 3000, marks=pytest.mark.long)]
 )
 def test_the_runtime_stays_in_its_buffers(exercise, models, mutations, tmp_path):
-    for model, inputs in cases(models):
+    for model, inputs in specimens(models):
         model.save(tmp_path / "model.ebb")
         inputs.tofile(tmp_path / "inputs")
         command = [exercise, tmp_path / "model.ebb", tmp_path / "inputs", str(mutations)]

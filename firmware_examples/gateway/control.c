@@ -85,7 +85,7 @@ static int obey(Gateway *gateway, char *line) {
         return 0;
     }
     if (strcmp(word, "rpm") == 0 && !isnan(number)) {
-        take_speed(gateway, number);
+        take_speed(gateway, number, gateway->settings.speed_expiry);
     } else if (strcmp(word, "lost") == 0 && !(number < 0) && !(number > MOST_LOST)) {
         take_gap(gateway, isnan(number) ? 0 : (uint64_t)number);
         report_gap(gateway);

@@ -76,7 +76,8 @@ static void take_row(Gateway *gateway, const double *values) {
         take_counter(gateway, values[settings->counter_column - 1]);
     }
     if (settings->speed_column != 0) {
-        take_speed(gateway, values[settings->speed_column - 1] * settings->speed_scale);
+        take_speed(gateway, values[settings->speed_column - 1] * settings->speed_scale,
+                   settings->speed_expiry);
     }
     for (unsigned axis = 0; axis < decoder->axis_count; axis++) {
         instant[axis] = (float)values[decoder->axes[axis]] * decoder->gain;

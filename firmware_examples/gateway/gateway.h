@@ -91,7 +91,12 @@ typedef struct {
     float unprinted_seconds;
 } Gateway;
 
+/* ---- duties.c ---- */
+
 double seconds_now(void); /* monotonic */
+void start_gateway(Gateway *gateway);
+void do_chores(Gateway *gateway, double now);
+void stop_gateway(Gateway *gateway);
 
 /* ---- source.c ---- */
 
@@ -118,12 +123,13 @@ void split_lines(Gateway *gateway, Unfinished *line, const uint8_t *bytes, size_
 void load_first_model(Gateway *gateway);
 void look_for_new_model(Gateway *gateway);
 void keep_spare_model(const Gateway *gateway);
+void release_engine(Engine *engine);
 
 /* ---- watching.c ---- */
 
 void prepare_ring(Gateway *gateway);
 void take_instants(Gateway *gateway, const float *samples, size_t instants);
-void take_speed(Gateway *gateway, double rpm);
+void take_speed(Gateway *gateway, double rpm, double seconds); /* for which it holds */
 
 /* Drops the unfinished window. `instants` is 0 if it is not known how many were lost. */
 void take_gap(Gateway *gateway, uint64_t instants);
@@ -139,6 +145,20 @@ void open_control(Gateway *gateway);
 void read_control(Gateway *gateway);
 
 /* ---- keeping.c ---- */
+
+#define RECORD_BYTES 12288 /* whole pages, so that no disk block holds two */
+
+typedef struct {
+    char magic[4];
+    uint32_t checksum;
+    uint64_t generation;
+    int64_t time;
+    Counters counters;
+    float live_rpm, live_seconds;
+    uint32_t history_bytes, history_model;
+    eb_monitor_state monitor;
+    uint8_t history[HISTORY_BYTES];
+} Record;
 
 void open_state(Gateway *gateway);
 void save_state(Gateway *gateway);

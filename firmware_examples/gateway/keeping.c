@@ -11,22 +11,9 @@
 #include <unistd.h>
 
 #define MAGIC "EBG1"
-#define RECORD_BYTES 12288 /* whole pages, so that no disk block holds both */
 #define LOCK_TRIES 50
 #define LOCK_WAIT_MICROSECONDS 20000
 #define LONGEST_OUTAGE (366 * 86400) /* more is a clock that has only now been set */
-
-typedef struct {
-    char magic[4];
-    uint32_t checksum;
-    uint64_t generation;
-    int64_t time;
-    Counters counters;
-    float live_rpm, live_seconds;
-    uint32_t history_bytes, history_model;
-    eb_monitor_state monitor;
-    uint8_t history[HISTORY_BYTES];
-} Record;
 
 static union {
     Record fields;
@@ -53,12 +40,12 @@ static void resume(Gateway *gateway, const Record *saved) {
     Counters *counters = &gateway->counters;
     counters->model_refusals += refusals;
     counters->discarded_samples = counters->samples - counters->judged_samples;
-    const int64_t outage = time(NULL) - saved->time;
+    const double outage = (double)time(NULL) - (double)saved->time;
     if (outage >= 0 && outage < LONGEST_OUTAGE) {
         eb_monitor_wait(&gateway->monitor, (uint32_t)outage);
-        if ((float)outage < saved->live_seconds) {
-            gateway->live_rpm = saved->live_rpm;
-            gateway->live_until = (uint64_t)((saved->live_seconds - (float)outage) * gateway->rate);
+        if (outage < saved->live_seconds) {
+            const double left = saved->live_seconds - outage, most = gateway->settings.speed_expiry;
+            take_speed(gateway, saved->live_rpm, left < most ? left : most);
         }
     }
     size_t bytes = 0;

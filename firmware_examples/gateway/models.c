@@ -28,7 +28,7 @@ static size_t engine_bytes(size_t blob_bytes) {
     return (sizeof(Engine) + EB_ALIGNMENT - 1) / EB_ALIGNMENT * EB_ALIGNMENT + blob_bytes;
 }
 
-static void release(Engine *engine) {
+void release_engine(Engine *engine) {
     if (engine != NULL) {
         if (engine->memory != NULL) {
             munmap(engine->memory, engine->workspace.size + eb_stream_bytes(&engine->model, 1));
@@ -113,7 +113,7 @@ static const char *load(Gateway *gateway, Engine **engine) {
         refusal = misfit(gateway, &(*engine)->model);
     }
     if (refusal != NULL) {
-        release(*engine);
+        release_engine(*engine);
         *engine = NULL;
     }
     return refusal;
@@ -188,8 +188,8 @@ void load_first_model(Gateway *gateway) {
         notice("%s: %s; running the last good model, %s", given, refusal, spare);
         gateway->counters.model_refusals++;
     }
-    settle_snapshots(&gateway->settings, engine);
     gateway->engine = engine;
+    settle_snapshots(&gateway->settings, engine);
     gateway->rate =
         gateway->settings.rate != 0 ? gateway->settings.rate : engine->model.sample_rate;
 }
@@ -223,7 +223,7 @@ void look_for_new_model(Gateway *gateway) {
         return;
     }
     pass_on_history(gateway->engine, engine);
-    release(gateway->engine);
+    release_engine(gateway->engine);
     gateway->engine = engine;
     gateway->last_result.label = "";
     gateway->counters.model_loads++;

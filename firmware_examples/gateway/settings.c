@@ -200,16 +200,13 @@ static char *trimmed(char *text) {
 
 static void read_file(Settings *settings, const char *path) {
     static char text[MAX_SETTINGS_BYTES + 1]; /* the settings point into it */
-    static int is_taken;
-    if (is_taken++) {
-        refuse("--settings may be given once");
-    }
     FILE *file = fopen(path, "rb");
     const size_t size = file != NULL ? fread(text, 1, MAX_SETTINGS_BYTES, file) : 0;
     if (file == NULL || ferror(file)) {
         refuse("%s: %s", path, strerror(errno));
     }
     (void)fclose(file);
+    text[size] = 0;
     if (size == MAX_SETTINGS_BYTES || strlen(text) != size) {
         refuse("%s: settings are text in UTF-8, of less than 16 KB", path);
     }
@@ -252,7 +249,7 @@ void read_settings(Settings *settings, int count, char **arguments) {
                            .silence = 60,
                            .clip_seconds = 5,
                            .clip_cap_mb = 50};
-    for (int i = 1, models = 0; i < count; i++) {
+    for (int i = 1, models = 0, files = 0; i < count; i++) {
         if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0) {
             show_help();
         }
@@ -275,8 +272,10 @@ void read_settings(Settings *settings, int count, char **arguments) {
         const char *text = value != NULL ? value : is_flag ? "yes" : arguments[++i];
         if (option != NULL) {
             set_option(settings, option, text);
-        } else {
+        } else if (files++ == 0) {
             read_file(settings, text);
+        } else {
+            refuse("--settings may be given once");
         }
     }
     check_together(settings);

@@ -31,11 +31,10 @@ void prepare_ring(Gateway *gateway) {
     gateway->stated_rpm = -1;
 }
 
-void take_speed(Gateway *gateway, double rpm) {
+void take_speed(Gateway *gateway, double rpm, double seconds) {
     if (fabs(rpm) <= FASTEST_RPM) { /* a drive in reverse gives a negative one */
         gateway->live_rpm = (float)fabs(rpm);
-        gateway->live_until =
-            gateway->ring.written + 1 + (uint64_t)(gateway->settings.speed_expiry * gateway->rate);
+        gateway->live_until = gateway->ring.written + 1 + (uint64_t)(seconds * gateway->rate);
     }
 }
 

@@ -2,11 +2,7 @@
  * score. Then does the same, silently, with mutated copies whose checksum is repaired.
  *
  * Usage: exercise BLOB FLOATS MUTATIONS */
-#include "edgebayes.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "driving.h"
 
 #define MOST_MUTANT_FLOATS 2048u
 
@@ -25,92 +21,14 @@ static void *read_file(const char *path, size_t *size) {
     return data;
 }
 
-static void report(const eb_model *model, const eb_workspace *workspace, const eb_result *result,
-                   FILE *out) {
-    float *probabilities = malloc(sizeof(float) * model->class_count);
-    if (eb_probabilities(model, workspace, probabilities, model->class_count) != EB_SUCCESS ||
-        strcmp(result->label, eb_class_name(model, result->class_index)) != 0) {
-        abort();
-    }
-    for (uint32_t i = 0; i < model->class_count; i++) {
-        if (!(probabilities[i] >= 0.0f && probabilities[i] <= 1.0f)) {
-            abort();
-        }
-    }
-    for (uint32_t i = 0; out != NULL && i < model->column_count; i++) {
-        fprintf(out, "%d ", (int)eb_scores(workspace)[i]);
-    }
-    free(probabilities);
-}
-
-/* Also looks every name up again. */
-static void explain(const eb_model *model, eb_workspace *workspace, const float *row) {
-    eb_term *terms = malloc(sizeof *terms * model->input_count);
-    eb_explanation whole;
-    if (eb_explain(model, workspace, row, model->feature_count, &whole, terms,
-                   model->input_count) != EB_SUCCESS) {
-        abort();
-    }
-    for (uint32_t i = 0; i < model->input_count; i++) {
-        const char *name = eb_feature_name(model, terms[i].feature);
-        const char *category = eb_category_name(model, terms[i].feature, 0);
-        if ((*name != 0 && eb_feature_index(model, name, strlen(name)) < 0) ||
-            (*category != 0 &&
-             eb_category_code(model, terms[i].feature, category, strlen(category)) != 0.0f)) {
-            abort();
-        }
-    }
-    free(terms);
-}
-
-static void run_rows(const eb_model *model, eb_workspace *workspace, const float *values,
-                     size_t count, FILE *out) {
-    float *row = malloc(sizeof(float) * model->feature_count);
-    for (size_t at = 0; at + model->feature_count <= count; at += model->feature_count) {
-        eb_result result;
-        memcpy(row, values + at, sizeof(float) * model->feature_count);
-        if (eb_classify(model, workspace, row, model->feature_count, &result) != EB_SUCCESS) {
-            abort();
-        }
-        report(model, workspace, &result, out);
-        explain(model, workspace, row);
-    }
-    free(row);
-}
-
-static void run_stream(const eb_model *model, eb_workspace *workspace, const float *values,
-                       size_t count, FILE *out) {
-    const size_t bytes = eb_stream_bytes(model, 2);
-    char *memory = malloc(bytes + 1);
-    eb_stream stream;
-    eb_result result;
-    if (eb_stream_init(&stream, model, memory + 1, bytes) != EB_SUCCESS) {
-        abort();
-    }
-    eb_stream_set_speed(&stream, 1800.0f);
-    for (size_t at = 0, instants = count / model->axes; at < instants;) {
-        at += eb_stream_push(&stream, values + at * model->axes, instants - at);
-        while (eb_stream_process(&stream, workspace, &result) == EB_SUCCESS) {
-            report(model, workspace, &result, out);
-        }
-    }
-    while (eb_stream_flush(&stream, workspace, &result) == EB_SUCCESS) {
-        report(model, workspace, &result, NULL);
-    }
-    free(memory);
-}
-
 static int run(const void *blob, size_t size, const float *values, size_t count, FILE *out) {
     eb_model model;
-    eb_workspace workspace;
-    if (eb_model_open(&model, blob, size) != EB_SUCCESS) {
-        return 0;
+    const int opens = eb_model_open(&model, blob, size) == EB_SUCCESS;
+    if (opens) {
+        const model_input input = {values, count, 1800.0f, out};
+        drive_model(&model, &input);
     }
-    char *memory = malloc(model.workspace_bytes + 1);
-    eb_workspace_init(&workspace, memory + 1, model.workspace_bytes);
-    (model.sample_rate != 0 ? run_stream : run_rows)(&model, &workspace, values, count, out);
-    free(memory);
-    return 1;
+    return opens;
 }
 
 static uint32_t next_random(uint32_t *state) {

@@ -103,6 +103,8 @@ const eb_monitor_state *eb_monitor_seal(eb_monitor *monitor) {
     return &monitor->state;
 }
 
+EB_INLINE int is_fraction(float value) { return value >= 0.0f && value < 1.0f; }
+
 eb_error eb_monitor_restore(eb_monitor *monitor, const eb_monitor_state *saved) {
     if (saved->checksum != checksum_of(saved)) {
         return EB_ERROR_CHECKSUM;
@@ -111,7 +113,8 @@ eb_error eb_monitor_restore(eb_monitor *monitor, const eb_monitor_state *saved) 
         return EB_ERROR_VERSION;
     }
     if (saved->speed_count > EB_MONITOR_SPEEDS || saved->trend.count > EB_TREND_POINTS ||
-        saved->fault[EB_MONITOR_NAME_BYTES - 1] != 0 || saved->active >> EB_ALARMS != 0) {
+        saved->fault[EB_MONITOR_NAME_BYTES - 1] != 0 || saved->active >> EB_ALARMS != 0 ||
+        !is_fraction(saved->clock_fraction) || !is_fraction(saved->running_fraction)) {
         return EB_ERROR_MALFORMED;
     }
     eb_copy(&monitor->state, saved, sizeof *saved);

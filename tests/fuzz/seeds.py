@@ -1,0 +1,124 @@
+"""The scripts that fuzzing starts from, each a list of pieces."""
+
+import functools
+import struct
+
+import numpy as np
+
+import specimens as every_kind
+from edgebayes_runtime import blob
+from edgebayes_runtime.device.frames import Kind
+
+MARK = b"\xfe|\xfe"
+WORDS = [MARK + bytes([kind]) for kind in b"abcfikmprsuvwxz"]
+WORDS += [struct.pack("<f", value) for value in (np.nan, np.inf, -3e38, 1e-42, 1800)]
+WORDS += [b"nan", b"inf", b"1e308", b"-1e39", b"9e15", b"4294967295", b"\xef\xbb\xbf", b'""']
+RPM = struct.pack("<f", 1800)
+
+
+@functools.cache
+def specimens():
+    return [
+        one for one in every_kind.specimens(24) if len(one[0].blob) < 8000 or one[0].sample_rate
+    ]
+
+
+def for_blob():
+    for model, inputs in specimens():
+        sections = [b"s" + tag + data for tag, data in blob.sections(model.blob)]
+        yield [*sections, b"v" + inputs.tobytes()[:400], b"r" + struct.pack("<H", 1800), b"p\0\0E"]
+
+
+def _request(kind, payload=b"", argument=0):
+    return b"f" + bytes([kind, argument]) + payload
+
+
+def _inputs(model, inputs):
+    if not model.sample_rate:
+        return [_request(Kind.ROW, bytes(4) + row.tobytes()) for row in inputs[-3:]]
+    counts = (inputs[:64] * 99).astype("<i2").tobytes()
+    return [
+        _request(Kind.SPEED, RPM),
+        _request(Kind.AGE, RPM),
+        *[_request(Kind.SAMPLES, inputs[:64].tobytes())] * 4,
+        _request(Kind.LOST),
+        *[_request(Kind.SAMPLES_S16, RPM + counts)] * 4,
+        _request(Kind.FLUSH),
+    ]
+
+
+def for_protocol():
+    for number, (model, inputs) in enumerate(specimens()):
+        axes, upload = max(model.axes, 1) - 1, b"u" + bytes([number])
+        yield [
+            b"d" + struct.pack("<B3H2B", number, 900, 40000, model.sample_rate, axes, number),
+            _request(Kind.IDENTIFY),
+            upload,
+            _request(Kind.ACTIVATE, argument=1),
+            *_inputs(model, inputs),
+            b"a",
+            _request(Kind.ACTIVATE),
+            _request(Kind.SPEED, RPM, 2),
+            b"s" + bytes(4) + np.random.default_rng(0).bytes(800),
+            b"bA line\r\n\xc0\xdb\xdc\xc0",
+            _request(Kind.COUNTERS),
+            b"r",
+            upload,
+            _request(Kind.ACTIVATE),
+            _request(Kind.ROLL_BACK, struct.pack("<I", 2)),
+            _request(Kind.MODE, argument=2),
+            b"s" + bytes(16),
+            b"x\3",
+            upload,
+            b"z\x40\0?",
+        ]
+
+
+SETTINGS = """\
+# a comment
+state = state
+asset = pump "7"
+rpm = 1800
+hold = 0.1
+learn = 1
+summary = 2
+silence = 5
+clip-cap = 0.05
+"""
+STATE_WORDS = [*range(8, 300, 4), *range(3500, 3660, 4)]  # all but the repeats within arrays
+COMMANDS = b"crpm 1790\n1800\nlost 5\nlearn 2\nfreeze\nclip\nsummary\nclear\nreset\nwhat\n"
+
+
+def _layouts(inputs):
+    rows = inputs[:192].reshape(192, -1)
+    lines = (",".join(f"{value:.2f}" for value in [at, 1800, *row]) for at, row in enumerate(rows))
+    counts = np.column_stack([np.arange(192), np.full(192, 1800), rows * 99]).astype(">i2")
+    columns = "counter-column = 1\nspeed-column = 2\n"
+    yield "always-on = yes\n", rows.tobytes()
+    yield "snapshot = 2500\nsnapshot-period = 60\nknown-healthy = yes\n", rows.tobytes()
+    yield f"format = text\n{columns}", "\r\n".join([*lines, ""]).encode()
+    yield f"format = be:s16/16>>0\nspeed-expiry = 1\n{columns}", counts.tobytes()
+
+
+def for_gateway():
+    for number, (model, inputs) in enumerate(specimens()):
+        if not model.sample_rate:
+            continue
+        limits = "unit = g\nwarning = 0.1\nalarm = 0.2\n" * (not model.window)
+        for layout, data in _layouts(inputs):
+            samples = b"r" + bytes([5 if model.window else 30]) + data
+            yield [
+                b"g" + bytes([number]) + (SETTINGS + limits + layout).encode(),
+                samples,
+                b"w\x50\0",
+                b"m" + bytes([number]),
+                b"a--changes",
+                b"k\x80\0\1",
+                b"r\2" + data,
+                COMMANDS,
+            ]
+        start = b"g" + bytes([number]) + (SETTINGS + limits).encode()
+        samples = b"r" + bytes([1 if model.window else 12]) + inputs[:192].tobytes()
+        for at in STATE_WORDS * (model.axes == 1 and model.window in (0, 256)):
+            patch = b"k" + struct.pack("<HI", at, 0x7F7F7F7F)
+            yield [start, b"crpm 1800\n", samples, patch, samples]
