@@ -79,9 +79,9 @@ def test_with_three_slots_no_cut_in_an_update_costs_the_rollback(history):
     nor, device = holding(*history, slots=3)
     outcomes = set()
     for cut in power_cuts(nor, lambda: device.flash(D)):
-        device = Device(HostBoard(cut))
-        running = device.identity.running.checksum
-        device.roll_back()
+        restarted = Device(HostBoard(cut))
+        running = restarted.identity.running.checksum
+        restarted.roll_back()
         outcomes.add((running, woken(cut)))
     a, b, d = map(checksum_of, (A, B, D))
     assert outcomes == {(b, a), (d, b)}
