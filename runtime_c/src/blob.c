@@ -228,6 +228,7 @@ EB_COLD eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
         model->sample_rate = model->window = 0;
         return error;
     }
+    model->blob = blob;
     model->blob_bytes = header->length;
     model->checksum = header->checksum;
     return EB_SUCCESS;

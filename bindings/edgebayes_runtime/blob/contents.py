@@ -52,6 +52,7 @@ class Contents:
     feature_names: Sequence[str] | None = None
     categories: dict[int, Sequence[str]] = field(default_factory=dict)  # by feature
     notes: dict[str, Any] = field(default_factory=dict)
+    reference: bytes = b""  # for drift: see reference.py
 
     @property
     def nats_per_unit(self) -> float:
@@ -119,6 +120,8 @@ def _sections_of(contents: Contents) -> Iterator[tuple[bytes, bytes]]:
         lists = [contents.categories.get(feature, ()) for feature in range(contents.feature_count)]
         firsts = np.cumsum([0, *map(len, lists)]).astype("<u4").tobytes()
         yield b"cats", firsts + encode_names([name for names in lists for name in names])
+    if contents.reference:
+        yield b"drft", contents.reference
     if contents.notes:
         yield b"note", json.dumps(contents.notes, separators=(",", ":")).encode()
 
@@ -181,6 +184,7 @@ def decode(blob: bytes) -> Contents:
         feature_names=decode_names(found[b"feat"], feature_count) if b"feat" in found else None,
         categories=_decode_categories(found[b"cats"], feature_count) if b"cats" in found else {},
         notes=_decode_notes(found.get(b"note", b"{}")),
+        reference=found.get(b"drft", b""),
     )
 
 

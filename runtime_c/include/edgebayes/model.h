@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     /* Read these freely. */
+    const void *blob;
     uint32_t blob_bytes;
     uint32_t checksum;
     uint32_t feature_count;
