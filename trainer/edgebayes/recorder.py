@@ -10,18 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 
 from edgebayes_runtime import Array, DeviceError, InputError
 from edgebayes_runtime.blob.front_ends import MAX_AXES, MIN_WINDOW
 from edgebayes_runtime.device.raw import Layout, RawSampler, is_stream, opened_stream
 from edgebayes_runtime.device.sampling import Sampler, find_sampler
 from edgebayes_runtime.device.serial_port import DEFAULT_BAUD, SerialPort
-from edgebayes_runtime.files import replacing
 
 from .data.manifest_editing import add_to_manifest, read_for_editing
 from .flashing import GREETING_SECONDS, PathName
 from .progress import track
+from .wav_writing import write_wav
 
 log = logging.getLogger("edgebayes")
 
@@ -153,9 +152,7 @@ def record(
     parts = _chosen_axes(kept, None if is_raw else axes)
     files = list(islice(_free_names(path), len(parts)))
     for file, part in zip(files, parts, strict=True):
-        with replacing(file) as draft, draft.open("wb") as opened:
-            subtype = "PCM_16" if part.dtype == np.int16 else "FLOAT"
-            soundfile.write(opened, part, take.rate, subtype, format="WAV")
+        write_wav(file, part, take.rate)
     if take.rpm is not None:
         facts.setdefault("rpm", f"{take.rpm:g}")
     if facts:
