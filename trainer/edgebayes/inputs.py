@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from edgebayes_runtime import Array, InputError, Model, Result, Results
 from edgebayes_runtime.device.batch import Batch
 
 from .data import DataPath
+
+if TYPE_CHECKING:
+    from .vibration.windows import Windows
 
 ModelSource = Model | str | os.PathLike[str]
 
@@ -23,6 +26,7 @@ class Answered:
     results: Results
     truths: Sequence[str | None]
     details: dict[str, Sequence[Any]]  # per input: its place in the file, and the like
+    windows: "Windows | None" = None  # the samples, if they came from a recording
 
     def __len__(self) -> int:
         return len(self.results)

@@ -57,6 +57,7 @@ class RecordingInputs:
                 results,
                 [windows.recording.label] * len(windows),
                 places | {name: _reported(values) for name, values in readings.items()},
+                windows,
             )
 
     def device_batches(self, limit: int | None) -> Iterator[Batch]:
