@@ -1,6 +1,6 @@
 """When the gateway first alarms in each run to failure, after learning from its first 15%.
 
-python tests/benchmarks/femto_alarms.py DATA
+python tests/benchmarks/femto_alarms.py DATA [UNBROKEN_SECONDS]
 """
 
 import csv
@@ -16,6 +16,7 @@ import soundfile
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import edgebayes
+from edgebayes_runtime import Model
 from gateways import events, watch
 
 LEARNT, EARLY = 0.15, 0.20
@@ -37,29 +38,40 @@ class Run(NamedTuple):
         return self.first_alarm is not None and self.first_alarm < EARLY * self.snapshots
 
 
-def follow(name, rows, folder, scratch):
+def follow(name, rows, folder, scratch, unbroken_seconds):
     learnt = round(LEARNT * len(rows))
     with (scratch / "manifest.csv").open("w", newline="") as file:
         listed = [(folder / row["file"], row["rpm"]) for row in rows[:learnt]]
         csv.writer(file).writerows([("file", "rpm"), *listed])
     edgebayes.train(scratch / "manifest.csv", scratch / "healthy.ebb")
     snapshots = [soundfile.read(folder / row["file"], dtype="float32")[0] for row in rows]
+    options = ["--rpm", rows[0]["rpm"], "--changes"]
+    if unbroken_seconds:  # repeated in whole windows, so that none spans a seam
+        model = Model.load(scratch / "healthy.ebb")
+        wanted = unbroken_seconds * model.sample_rate // model.window * model.window
+        whole = len(snapshots[0]) // model.window * model.window
+        snapshots = [np.resize(snapshot[:whole], wanted) for snapshot in snapshots]
+        options += ["--snapshot", 0]
     length = len(snapshots[0])
-    lines = watch(np.concatenate(snapshots), scratch / "healthy.ebb", "--rpm", rows[0]["rpm"])
+    lines = watch(np.concatenate(snapshots), scratch / "healthy.ebb", *options)
     at = next(((line["sample"] - 1) // length for line in events(lines, "alarm")), None)
     return Run(name, len(rows), at, None if at is None else float(rows[at]["rul_s"]))
 
 
-def runs(data):
+def runs(data, unbroken_seconds=0):
+    """As the bursts that they are, or as one signal in which each snapshot lasts that long."""
     folder, groups = Path(data).resolve() / "vibration/femto", defaultdict(list)
     for row in csv.DictReader((folder / "manifest.csv").read_text().splitlines()):
         groups[row["group"]].append(row)
     with tempfile.TemporaryDirectory() as scratch:
-        return [follow(name, rows, folder, Path(scratch)) for name, rows in groups.items()]
+        return [
+            follow(name, rows, folder, Path(scratch), unbroken_seconds)
+            for name, rows in groups.items()
+        ]
 
 
 if __name__ == "__main__":
-    found = runs(sys.argv[1])
+    found = runs(sys.argv[1], *map(int, sys.argv[2:]))
     print("| Bearing | First alarm, % of the run | Minutes left |\n|---|---|---|")
     for run in found:
         share = (

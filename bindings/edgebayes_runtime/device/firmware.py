@@ -121,7 +121,7 @@ def cached(folder: Path, fill: Callable[[Path], object]) -> Path:
     return folder
 
 
-def _library_objects(target: Target, root: Path, flags: Sequence[str]) -> list[Path]:
+def library_objects(target: Target, root: Path = SOURCES, flags: Sequence[str] = ()) -> list[Path]:
     def fill(folder: Path) -> None:
         log.info("Building the firmware for %s, once.", target.name)
         parts = [source for part in OPTIONAL_PARTS for source in part_sources(part, root)]
@@ -150,7 +150,7 @@ def link_firmware(
         *additions,
     ]
     options = [*include_flags(root), f"-DBOARD_IS_EMULATED={int(stream != 'serial')}", *flags]
-    library = _library_objects(target, root, flags)
+    library = library_objects(target, root, flags)
     with tempfile.TemporaryDirectory() as scratch:
         objects = compile_objects(target, sources, Path(scratch), [*options, *application_flags])
         link(target, [*library, *objects], image, root)
