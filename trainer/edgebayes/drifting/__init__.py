@@ -1,0 +1,1 @@
+"""Tells when a model has gone stale. See docs/drift.md."""
