@@ -44,7 +44,7 @@ def story(target, model, folder):
 )
 def test_it_raises_the_hosts_alarms_and_stores_its_bits(name, kind, tmp_path):
     bands = band_model(Bands(3000, 256, 1, ((0, 8, 16),)))
-    model = bands if kind == "bands" else Model(bearing_file(rate=3000))
+    model = bands if kind == "bands" else Model(bearing_file(rate=6000))
     expected = story(HOST, model, tmp_path)
     raised = np.frombuffer(expected[:-STATE_BYTES], "<u4")
     assert raised[raised != 0].tolist() == [CHANGE, SIGNAL]
