@@ -51,7 +51,7 @@ test: lint
 	$(BIN)/pytest -n auto --dist loadfile
 
 test-long: install
-	@tools/apt-install $(CHECK_PACKAGES) mosquitto mosquitto-clients systemd
+	@tools/apt-install $(CHECK_PACKAGES) llvm mosquitto mosquitto-clients systemd
 	$(BIN)/pytest -n auto -m long
 
 lint: install

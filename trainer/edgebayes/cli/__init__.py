@@ -5,15 +5,23 @@ import os
 import signal
 import sys
 
-from . import device_commands, model_commands, recording_commands  # noqa: F401 (they register)
-from .app import app
-
 CHECK_FAILED, BAD_INPUT = 1, 2
 
 
 def _fail(message: object, status: int) -> None:
     print("edgebayes: " + " ".join(str(message).splitlines()), file=sys.stderr)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # drops what a full disk refused
     sys.exit(status)
+
+
+def _run() -> None:
+    from . import device_commands, model_commands, recording_commands  # noqa: F401 (they register)
+    from .app import app
+
+    try:
+        app(prog_name="edgebayes")
+    finally:
+        sys.stdout.flush()
 
 
 def main() -> None:
@@ -24,10 +32,9 @@ def main() -> None:
     # Unwinding, unlike the default, stops QEMU and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        try:
-            app(prog_name="edgebayes")
-        finally:
-            sys.stdout.flush()
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
     except Exception as error:
