@@ -37,13 +37,13 @@ def row_costs(data, offset, bits, columns):
 
 
 def grid(data, inputs, columns):
-    count, _, bits, drops = struct.unpack_from("<4I", data)
-    stride, rows_at = round_up(columns * bits // 8, 4), 16 + 24 * count
+    count, stride, bits, _, drops = struct.unpack_from("<2I2HI", data)
+    rows_at = 16 + 24 * round_up(count, 4)
     costs, missing, outside = np.zeros(columns, np.int64), 0, False
     for i, value in enumerate(inputs[:count]):
         magic, first, bins, first_row = struct.unpack_from("<4I", data, 16 + 16 * i)
         step = float(array(data, "<f4", 1, 16 + 16 * i)[0]) / (1.5 * 2**23)
-        low, high = array(data, "<f4", 2, 16 + 16 * count + 8 * i)
+        low, high = array(data, "<f4", 2, 16 + 16 * round_up(count, 4) + 8 * i)
         index = round(float(value) / step) - (first - magic) if np.isfinite(value) else None
         if index is None or (drops and not 0 <= index < bins):
             costs += row_costs(data, rows_at, bits, columns)
@@ -82,34 +82,35 @@ def from_keys(keys):
     return np.abs(keys).view("<f4") * np.sign(keys).astype(f32)
 
 
-def edge_terms(data, count):
+def edge_terms(data, run_bytes):
+    """Counting the edges at or below a value needs no knowledge of their order."""
     at = 16
-    for first in range(0, count, 4):
-        first_rows, row_steps = array(data, "<u4", 8, at).reshape(2, 4).tolist()
-        lows, highs = from_keys(array(data, "<i4", 8, at + 32)).reshape(2, 4)
-        sizes, flags = array(data, "<u2", 4, at + 64), array(data, "u1", 4, at + 72)
-        (levels,) = struct.unpack_from("<H", data, at + 76)
-        keys = array(data, "<i4", 4 * levels, at + 80).reshape(levels, 4)
-        at += 80 + keys.nbytes
-        for i in range(min(4, count - first)):
-            own = from_keys(keys[: sizes[i], i])
-            yield own, flags[i], first_rows[i], row_steps[i], lows[i], highs[i]
+    while at < 16 + run_bytes:
+        count, levels, is_paired, size = struct.unpack_from("<4I", data, at)
+        fours = round_up(count, 4) // 4
+        keys = array(data, "<i4", 4 * fours * levels, at + 16 + 64 * fours).reshape(
+            fours, levels, 4
+        )
+        for i in range(count):
+            own = keys[i // 4, :, i % 4]
+            term = struct.unpack_from("<i3I", data, at + 16 + 16 * i)
+            yield own[own != 2**31 - 1].astype(np.int64), is_paired and i % 2 == 0, *term
+        at += size
 
 
 def edges(data, inputs, columns):
-    count, _, bits, group_bytes = struct.unpack_from("<4I", data)
-    rows_at = 16 + group_bytes
+    _, stride, bits, _, run_bytes = struct.unpack_from("<2I2HI", data)
     costs, missing, outside, offsets = np.zeros(columns, np.int64), 0, False, []
-    for value, term in zip(inputs, edge_terms(data, count), strict=False):
-        own, flags, first_row, row_step, low, high = term
-        present = np.isfinite(value) and (not flags & 1 or value in [low, *own])
-        outside |= present and not low <= value <= high
-        offsets.append(first_row + int((own <= value).sum()) * row_step if present else None)
-        if not flags & 2:
+    for value, term in zip(inputs, edge_terms(data, run_bytes), strict=False):
+        own, joins_next, low, span, first_row, row_step = term
+        key = int(np.abs(value).view(np.int32)) * (-1 if value < 0 else 1)
+        present = np.isfinite(value) and (span != 0 or key in [low, *own])
+        outside |= present and span != 0 and not low <= key < low + span
+        offsets.append(first_row + int((own <= key).sum()) * row_step if present else None)
+        if not joins_next:
             missing += len(offsets) * (None in offsets)
-            costs += row_costs(
-                data, rows_at + (None not in offsets and sum(offsets)), bits, columns
-            )
+            row = 0 if None in offsets else sum(offsets) - stride * (len(offsets) - 1)
+            costs += row_costs(data, 16 + run_bytes + row, bits, columns)
             offsets = []
     return costs, missing, outside
 
@@ -118,7 +119,9 @@ def bernoulli(data, inputs, columns):
     count, stride, bits, _ = struct.unpack_from("<4I", data)
     values, thresholds = inputs[:count], from_keys(array(data, "<i4", count, 16))
     rows = np.where(np.isfinite(values), 1 + 2 * np.arange(count) + (values > thresholds), 0)
-    costs = sum(row_costs(data, 16 + 4 * count + row * stride, bits, columns) for row in rows)
+    costs = sum(
+        row_costs(data, 16 + 4 * round_up(count, 4) + row * stride, bits, columns) for row in rows
+    )
     return costs, int((rows == 0).sum()), False
 
 

@@ -30,7 +30,7 @@ def random_grid(random, count, columns, cost_bits=8, drops=False, step=None, ori
     origins = random.integers(-12, 2, count) if origin is None else np.full(count, origin)
     tables = [random.integers(0, 2**cost_bits, (size, columns)) for size in sizes]
     familiar = np.tile([-200.0, 200.0], (count, 1))
-    return blob.GridBlock(steps, origins, familiar, tables, cost_bits, drops)
+    return blob.GridBlock(steps, origins, familiar, tables, cost_bits, drops, random.random() < 0.5)
 
 
 def random_gaussian(random, count, columns):
@@ -41,17 +41,21 @@ def random_gaussian(random, count, columns):
 
 
 def random_edges(random, count, columns, cost_bits):
+    exact_share, low = random.choice([0, 0.2]), random.choice([-2.0, -100.0])
+
     def bins(most=7):
         edges = np.unique(random.integers(-30, 30, random.integers(0, most)) / 16).astype(
             np.float32
         )
-        return blob.Bins(edges, -2.0, 4.0, random.random() < 0.2)
+        return blob.Bins(edges, low, 4.0, random.random() < exact_share)
 
-    singles = [[bins(random.choice([4, 20, 150]))] for _ in range(count % 3 or 1)]
+    most = random.choice([4, 16, 16, 150], random.integers(1, 3))
+    single_count = count if random.random() < 0.5 else count % 3 or 1
+    singles = [[bins(random.choice(most))] for _ in range(single_count)]
     own = singles + [[bins(), bins()] for _ in range((count - len(singles)) // 2)]
     sizes = [np.prod([len(axis) for axis in axes]) for axes in own]
     tables = [random.integers(0, 2**cost_bits, (size, columns)) for size in sizes]
-    return blob.EdgeBlock(own, tables, cost_bits)
+    return blob.EdgeBlock(own, tables, cost_bits, random.random() < 0.5)
 
 
 def random_bernoulli(random, count, columns):

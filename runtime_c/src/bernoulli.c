@@ -5,7 +5,8 @@
 EB_COLD int eb_bernoulli_is_sound(const eb_model *model, eb_section section) {
     const eb_table *table = (const eb_table *)section.data;
     uint32_t room = 0;
-    return eb_rows_are_sound(model, section, sizeof(int32_t) * table->count, &room) &&
+    return eb_rows_are_sound(model, section, sizeof(int32_t) * eb_round_up(table->count, 4),
+                             &room) &&
            room == (2 * table->count + 1) * table->stride;
 }
 

@@ -29,6 +29,8 @@
 /* GCC misplaces this on a loop that opens another loop's body: give that one a function. */
 #define EB_UNROLL _Pragma("GCC unroll 16")
 #define EB_KEEP_POINTER(pointer) __asm__("" : "+r"(pointer))
+#define EB_KEEP_ORDER() __asm__ volatile("" : : : "memory") /* or early loads spill registers */
+#define EB_KEEP_BRANCH() __asm__ volatile("") /* where a jump is cheaper than doing both sides */
 #define EB_MAY_ALIAS __attribute__((may_alias))
 #if defined(__clang__) && defined(__ARM_ARCH_6M__) /* there Clang would call a library for these   \
                                                     */
@@ -50,6 +52,8 @@ EB_INLINE uint32_t eb_fenced(uint32_t value) {
 #define EB_UNLIKELY(condition) (condition)
 #define EB_UNROLL
 #define EB_KEEP_POINTER(pointer) (void)(pointer)
+#define EB_KEEP_ORDER() (void)0
+#define EB_KEEP_BRANCH() (void)0
 #define EB_MAY_ALIAS
 #define EB_LOAD_ACQUIRE(counter) (*(volatile uint32_t *)&(counter))
 #define EB_STORE_RELEASE(counter, value) (*(volatile uint32_t *)&(counter) = (value))
@@ -71,6 +75,12 @@ EB_INLINE uint32_t eb_fenced(uint32_t value) {
 #define EB_KEEP_UNFUSED(product) __asm__("" : "+x"(product))
 #else
 #define EB_KEEP_UNFUSED(product) __asm__("" : "+g"(product))
+#endif
+
+#if defined(__thumb__) && !defined(__thumb2__)
+#define EB_HAS_FEW_REGISTERS 1
+#else
+#define EB_HAS_FEW_REGISTERS 0
 #endif
 
 #if !defined(EB_NO_FPU) && defined(__arm__) && !defined(__ARM_FP)

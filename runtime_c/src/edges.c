@@ -1,128 +1,143 @@
-/* Tables over bins with any edges, compared as integer keys, four terms at a time. Two terms in a
- * row can index one table together. */
-#include "sections.h"
-#include "table.h"
+/* Tables over bins with any edges, compared as integer keys. Two terms in a row can index one table
+ * together. */
+#include "edges.h"
 #include "vector/vector.h"
 
-static int edges_are_sorted(const eb_edge_group *group, size_t lane) {
-    const int32_t *edge = eb_group_edges(group) + lane;
-    int32_t last = -EB_LARGEST_KEY;
-    int sound = group->edge_counts[lane] <= group->levels;
-    for (uint32_t level = 0; level < group->levels; level++, last = *edge, edge += 4) {
-        sound &= level < group->edge_counts[lane] ? *edge >= last && *edge <= EB_LARGEST_KEY
-                                                  : *edge == INT32_MAX;
-    }
-    return sound;
-}
+enum { LOW, SPAN, FIRST_ROW, ROW_STEP };
 
-/* Whether the rows that the term can reach fit in `room`, which it then reduces. */
-static int take_rows(const eb_edge_group *group, size_t lane, uint32_t *room) {
-    const uint32_t first = group->first_row[lane], step = group->row_step[lane];
-    const uint32_t edges = group->edge_counts[lane];
-    if ((first | step) % 4 != 0 || first > *room ||
-        (edges != 0 && step > (*room - first) / edges)) {
-        return 0;
-    }
-    *room -= first + edges * step;
-    return 1;
-}
-
-static int group_fits(const eb_edge_group *group, const uint8_t *end) {
-    const size_t room = (size_t)(end - (const uint8_t *)group);
-    return room >= sizeof *group && room - sizeof *group >= 16u * group->levels &&
-           group->depth <= 16 && (group->levels + 1u) >> group->depth == 1;
-}
-
-EB_COLD int eb_edges_are_sound(const eb_model *model, eb_section section) {
-    const eb_table *table = (const eb_table *)section.data;
-    const eb_edge_group *group = eb_first_group(table);
-    uint32_t room = 0, left = 0;
-    int is_second = 0;
-    if (table->detail > section.length || table->detail % 16 != 0 ||
-        !eb_rows_are_sound(model, section, table->detail, &room)) {
-        return 0;
-    }
-    for (uint32_t i = 0; i < table->count; i++) {
-        const size_t lane = i % 4;
-        group = lane == 0 && i != 0 ? eb_next_group(group) : group;
-        if (!group_fits(group, eb_edge_rows(table))) {
-            return 0;
+/* Per lane, how many edges are at most the key. The pointer moves to the next lanes' edges. */
+EB_INLINE eb_uvec count_edges(eb_uvec keys, const int32_t **edges, size_t levels) {
+    const int32_t *end = *edges + 4 * levels;
+    eb_uvec count = eb_usplat(0);
+    if (levels < EB_TREE_EDGES) {
+        for (; *edges != end; *edges += 4) {
+            count -= ~eb_is_above(eb_load_words(*edges), keys);
         }
-        const uint32_t joins = group->flags[lane] & ~EB_EDGE_EXACT;
-        left = is_second ? left : room - table->stride;
-        if ((is_second ? joins != EB_EDGE_JOINS_PREVIOUS : joins > EB_EDGE_JOINS_NEXT) ||
-            group->low[lane] < -EB_LARGEST_KEY || group->high[lane] > EB_LARGEST_KEY ||
-            !edges_are_sorted(group, lane) || !take_rows(group, lane, &left)) {
-            return 0;
+        return count;
+    }
+    for (; levels > EB_TREE_EDGES; levels -= EB_TREE_EDGES) {
+        const size_t highest = (size_t)4 * EB_TREE_PLACE(EB_TREE_EDGES - 1);
+        if (EB_LANES > 1) {
+            count += eb_search_tree(keys, edges);
+        } else if (eb_lanes_min(keys) >= (*edges)[highest]) {
+            count += EB_TREE_EDGES;
+            *edges += 4 * EB_TREE_EDGES;
+        } else {
+            break;
         }
-        is_second = joins == EB_EDGE_JOINS_NEXT;
     }
-    return !is_second;
+    count += eb_search_tree(keys, edges);
+    *edges = EB_LANES > 1 ? *edges : end;
+    return count;
 }
 
-/* The whole rule, for a term with flags and for a value that is missing or out of range. */
-static void settle_row(eb_scoring *scoring, const eb_edge_group *group, size_t index, size_t bin) {
-    const size_t lane = index % 4;
-    const uint32_t bits = *(const eb_word *)(scoring->inputs + index), flags = group->flags[lane];
-    const int32_t key = eb_value_key(bits);
-    const int32_t start = bin == 0 ? group->low[lane] : eb_group_edges(group)[4 * bin - 4 + lane];
-    const int is_present = eb_is_finite(bits) && (!(flags & EB_EDGE_EXACT) || key == start);
-    uint32_t *row = scoring->rows + index;
-    scoring->out_of_range += is_present && (key < group->low[lane] || key > group->high[lane]);
-    if (flags & EB_EDGE_JOINS_PREVIOUS) {
-        const int are_present = is_present && row[-1] != EB_UNDECIDED_ROW;
-        row[-1] = are_present ? row[-1] + *row : EB_DROPPED_ROW;
-        scoring->missing += are_present ? 0 : 2;
-        *row = EB_DROPPED_ROW;
-    } else if (!is_present) {
-        *row = flags & EB_EDGE_JOINS_NEXT ? EB_UNDECIDED_ROW : EB_DROPPED_ROW;
-        scoring->missing += *row == EB_DROPPED_ROW;
+/* Where a run is being read. */
+typedef struct {
+    const uint32_t *terms;
+    const int32_t *edges;
+} run_cursor;
+
+EB_INLINE run_cursor cursor_at(const eb_edge_run *run, size_t at) {
+    run_cursor cursor = {(const uint32_t *)(const void *)(eb_run_terms(run) + at),
+                         eb_term_edges(run, at)};
+    return cursor;
+}
+
+/* Applies the whole rule to the vectors in which the quick one dropped a term. */
+EB_OUTLINE void settle_rows(const eb_edge_run *run, const float *inputs, uint32_t *rows,
+                            eb_scoring *scoring) {
+    const size_t count = run->count, levels = run->levels;
+    for (size_t at = 0; (at = eb_next_dropped(rows, at, count)) < count; at += EB_LANES) {
+        const eb_uvec bits = eb_load_few(inputs + at, count - at), keys = eb_value_keys(bits);
+        run_cursor cursor = cursor_at(run, at), again = cursor;
+        eb_uvec term[4];
+        eb_load_records(&cursor.terms, term, 0);
+        const eb_uvec bins = count_edges(keys, &cursor.edges, levels);
+        const eb_uvec is_exact = eb_is_equal(term[SPAN], eb_usplat(0));
+        eb_uvec is_absent = eb_is_missing(bits);
+        if (!eb_all_set(~is_exact)) {
+            const eb_uvec is_between =
+                eb_is_equal(bins, count_edges(keys - 1, &again.edges, levels));
+            is_absent |= is_exact & is_between & ~eb_is_equal(keys, term[LOW]);
+        }
+        const eb_uvec is_familiar = eb_is_within(keys - term[LOW], term[SPAN]);
+        scoring->missing -= eb_lanes_sum(is_absent);
+        scoring->out_of_range -= eb_lanes_sum(~(is_familiar | is_absent | is_exact));
+        eb_store_words(rows + at, (term[FIRST_ROW] + bins * term[ROW_STEP]) & ~is_absent);
     }
 }
 
-EB_OUTLINE void settle_rows(eb_scoring *scoring, const eb_edge_group *group, size_t first,
-                            size_t end, eb_uvec bins) {
-    uint32_t each[EB_LANES];
-    eb_store_words(each, bins);
-    for (size_t i = 0; i < EB_LANES && first + i < end; i++) {
-        settle_row(scoring, group, first + i, each[i]);
+/* The rows of the vector at `at`. A term that is exact, or whose value is not plainly familiar, is
+ * dropped for now, and `settled` is cleared. */
+EB_INLINE eb_uvec locate_quickly(eb_uvec bits, run_cursor *cursor, size_t at, size_t levels,
+                                 eb_uvec *settled) {
+    const eb_uvec keys = eb_quick_keys(bits);
+    const eb_uvec bins = count_edges(keys, &cursor->edges, levels);
+    eb_uvec term[4];
+    eb_load_records(&cursor->terms, term, 0);
+    if (EB_LANES == 1) { /* on to the next lane, or to the first of the next four */
+        cursor->edges += at % 4 == 3 ? -3 : 1 - 4 * (ptrdiff_t)levels;
+    }
+    const eb_uvec rows = term[FIRST_ROW] + bins * term[ROW_STEP];
+    return eb_drop_outside(rows, settled, keys - term[LOW], term[SPAN]);
+}
+
+/* Whole quads of terms that have one tree each. */
+EB_INLINE void locate_quads(run_cursor *cursor, const float *inputs, uint32_t *rows, size_t count,
+                            eb_uvec *settled) {
+    for (const uint32_t *end = rows + count; rows != end;) {
+        eb_uvec v[4];
+        eb_load_quad_bits(&inputs, v);
+        EB_UNROLL
+        for (size_t i = 0; i < 4; i++) {
+            eb_store_next(&rows, locate_quickly(v[i], cursor, i, EB_TREE_EDGES, settled));
+            eb_settle_words(settled);
+        }
     }
 }
 
-/* Without reading past the row. */
-EB_OUTLINE eb_uvec last_inputs(const float *inputs, size_t count) {
-    float padded[EB_LANES];
-    for (size_t i = 0; i < EB_LANES; i++) {
-        padded[i] = inputs[i < count ? i : 0];
+/* Returns whether every row is settled. */
+EB_INLINE int locate_run(const eb_edge_run *run, const float *inputs, uint32_t *rows) {
+    const size_t count = run->count, levels = run->levels;
+    run_cursor cursor = cursor_at(run, 0);
+    eb_uvec settled = eb_usplat(~0u);
+    size_t at = 0;
+    if (levels == EB_TREE_EDGES) {
+        at = count - count % EB_QUAD;
+        locate_quads(&cursor, inputs, rows, at, &settled);
     }
-    return eb_as_bits(eb_load(padded));
+    for (; at < count; at += EB_LANES) {
+        const eb_uvec bits = eb_load_few(inputs + at, count - at);
+        eb_store_words(rows + at, locate_quickly(bits, &cursor, at, levels, &settled));
+    }
+    return eb_all_set(settled);
+}
+
+/* A pair selects one row, at the sum of its two offsets from the first that is not dropped. */
+EB_INLINE void join_pairs(uint32_t *rows, size_t count, uint32_t stride, eb_scoring *scoring) {
+    for (const uint32_t *end = rows + count; rows != end; rows += 2) {
+        const uint32_t first = rows[0], second = rows[1];
+        rows[0] = first + second - stride;
+        rows[1] = EB_DROPPED_ROW;
+        if (EB_UNLIKELY(first == EB_DROPPED_ROW || second == EB_DROPPED_ROW)) {
+            rows[0] = EB_DROPPED_ROW;
+            scoring->missing += first != second;
+        }
+    }
 }
 
 void eb_score_edges(const eb_table *table, eb_scoring *scoring) {
-    const eb_edge_group *group = eb_first_group(table);
-    const float *inputs = scoring->inputs;
-    uint32_t *rows = scoring->rows;
-    const size_t count = table->count;
-    for (size_t i = 0;;) {
-        const size_t lane = EB_LANES == 4 ? 0 : i % 4;
-        const eb_uvec bits = EB_UNLIKELY(EB_LANES > 1 && count - i < EB_LANES)
-                                 ? last_inputs(inputs + i, count - i)
-                                 : eb_load_bits(inputs + i);
-        const eb_uvec keys = eb_value_keys(bits);
-        const eb_uvec bins =
-            eb_count_edges(keys, eb_group_edges(group) + lane, group->levels, group->depth);
-        eb_store_words(rows + i, eb_load_words(group->first_row + lane) +
-                                     bins * eb_load_words(group->row_step + lane));
-        const int has_flags = EB_LANES == 4 ? *(const eb_word *)(const void *)group->flags != 0
-                                            : group->flags[lane] != 0;
-        if (EB_UNLIKELY(has_flags || eb_any_outside(keys, eb_load_words(group->low + lane),
-                                                    eb_load_words(group->high + lane)))) {
-            settle_rows(scoring, group, i, count, bins);
+    const eb_edge_run *run = eb_first_run(table);
+    size_t at = 0;
+    do {
+        if (EB_UNLIKELY(!locate_run(run, scoring->inputs + at, scoring->rows + at))) {
+            settle_rows(run, scoring->inputs + at, scoring->rows + at, scoring);
         }
-        if ((i += EB_LANES) >= count) {
-            break;
+        if (run->is_paired) {
+            join_pairs(scoring->rows + at, run->count, table->stride, scoring);
         }
-        group = i % 4 == 0 ? eb_next_group(group) : group;
-    }
-    eb_subtract_rows(scoring, eb_edge_rows(table), table);
+        at += run->count;
+        run = eb_next_run(run);
+    } while (at != table->count);
+    eb_subtract_rows(scoring, (const uint8_t *)run, table);
 }

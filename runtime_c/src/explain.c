@@ -1,5 +1,5 @@
 /* Splits the winner's lead over the runner-up into the prior's part and each term's. */
-#include "table.h"
+#include "edges.h"
 
 /* The two score columns that are compared, and where the current block's inputs and terms are. */
 typedef struct {
@@ -30,26 +30,31 @@ static void explain_grid(const comparison *pair, const eb_table *grid) {
     }
 }
 
+static void find_bin(const eb_edge_run *run, size_t at, float value, eb_term *term) {
+    const uint32_t levels = eb_run_terms(run)[at].span == 0 ? 0 : run->levels;
+    for (uint32_t n = 0; n < levels && eb_nth_edge(run, at, n) != EB_NO_EDGE; n++) {
+        const int32_t edge = eb_nth_edge(run, at, n);
+        if (edge > eb_value_key(eb_bits_of(value))) {
+            term->high = value_of_key(edge);
+            break;
+        }
+        term->low = value_of_key(edge);
+    }
+}
+
 static void explain_edges(const comparison *pair, const eb_table *table) {
-    const eb_edge_group *group = eb_first_group(table);
-    for (size_t i = 0; i < table->count; i++) {
-        const size_t lane = i % 4;
-        group = lane == 0 && i != 0 ? eb_next_group(group) : group;
+    const eb_edge_run *run = eb_first_run(table);
+    for (size_t i = 0, at = 0; i < table->count; i++, at++) {
+        if (at == run->count) {
+            run = eb_next_run(run), at = 0;
+        }
         eb_term *term = pair->terms + i;
         read_row(pair, table, eb_edge_rows(table), i);
-        if (group->flags[lane] & EB_EDGE_JOINS_PREVIOUS) {
+        find_bin(run, at, pair->inputs[i], term);
+        if (run->is_paired && at % 2 == 1) {
             term->joins_previous = 1;
             term->is_dropped = term[-1].is_dropped;
             term->evidence = 0;
-        }
-        const size_t edges = group->flags[lane] & EB_EDGE_EXACT ? 0 : group->edge_counts[lane];
-        for (size_t level = 0; level < edges; level++) {
-            const int32_t edge = eb_group_edges(group)[4 * level + lane];
-            if (edge > eb_value_key(eb_bits_of(pair->inputs[i]))) {
-                term->high = value_of_key(edge);
-                break;
-            }
-            term->low = value_of_key(edge);
         }
     }
 }

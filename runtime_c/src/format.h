@@ -50,9 +50,11 @@ typedef struct {
 } eb_head;
 
 /* Starts every block of integer rows. `detail` is, by kind: whether values off the GRID are
- * dropped, the bytes of the EDGE groups, nothing for BERN, and the float unit of WGHT costs. */
+ * dropped, the bytes of the EDGE runs, nothing for BERN, and the float unit of WGHT costs. */
 typedef struct {
-    uint32_t count, stride, cost_bits, detail;
+    uint32_t count, stride;
+    uint16_t cost_bits, padding; /* the bytes of the stride that only align the rows */
+    uint32_t detail;
 } eb_table;
 
 typedef struct {
@@ -62,19 +64,6 @@ typedef struct {
 typedef struct {
     uint32_t low, high;
 } eb_familiar_range;
-
-#define EB_EDGE_EXACT 1u
-#define EB_EDGE_JOINS_NEXT 2u
-#define EB_EDGE_JOINS_PREVIOUS 4u
-
-/* Four terms. Then `levels` times four keys: the first edge of each term, the second, and so on. */
-typedef struct {
-    uint32_t first_row[4], row_step[4];
-    int32_t low[4], high[4]; /* keys */
-    uint16_t edge_counts[4];
-    uint8_t flags[4];
-    uint16_t levels, depth; /* 2^depth <= levels + 1 < 2^(depth + 1) */
-} eb_edge_group;
 
 enum { EB_LINEAR, EB_WRAP, EB_BOX_COX, EB_YEO_JOHNSON };
 

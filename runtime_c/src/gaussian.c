@@ -3,9 +3,8 @@
 #include "sections.h"
 #include "vector/vector.h"
 
-#define PADDING_COST                                                                               \
-    1.7014118e38f /* 2^127: four of them overflow to the most that a cost can be                   \
-                   */
+/* 2^127: four of them overflow to the most that a cost can be. */
+#define PADDING_COST 1.7014118e38f
 
 EB_COLD int eb_gaussian_is_sound(const eb_model *model, eb_section section) {
     const eb_gaussian *gaussian = (const eb_gaussian *)section.data;
@@ -98,29 +97,39 @@ EB_INLINE int add_run(const gaussian_pass *pass, const float *inputs, const floa
     return 1;
 }
 
-/* Adds up to four inputs, of which any may be missing. */
+/* One vector of a four, of which any input may be missing, or past the last. */
+EB_INLINE void add_lanes_with_care(const gaussian_pass *pass, eb_uvec bits, eb_uvec is_missing,
+                                   eb_uvec is_present, const float *term, const float *normaliser,
+                                   size_t lane) {
+    const float *from = pass->so_far + lane;
+    for (float *to = pass->sums + lane; to < pass->sums_end; to += 4, from += 4) {
+        const eb_vec distance =
+            eb_mul(eb_sub(eb_as_floats(bits), eb_load_aligned(term)), eb_load_aligned(term + 4));
+        const eb_uvec square = eb_as_bits(eb_mul(distance, distance));
+        const eb_uvec refund = eb_load_words(normaliser) ^ EB_SIGN_BIT;
+        const eb_vec change = eb_as_floats((square & is_present) | (refund & is_missing));
+        eb_store_aligned(to, eb_add(eb_load_aligned(from), change));
+        term += pass->stride, normaliser += pass->stride / 2;
+    }
+}
+
 EB_OUTLINE void add_with_care(const eb_gaussian *gaussian, size_t columns, eb_scoring *scoring,
                               size_t at) {
     const gaussian_pass pass = start_pass(gaussian, columns, scoring->scratch, at);
-    const float *inputs = scoring->inputs + at;
     const float *parameters = parameters_of(gaussian, columns) + 2 * at;
     const float *normalisers = parameters_of(gaussian, columns) + pass.stride * columns + at;
+    const uint32_t all[EB_SUM_LANES] = {~0u, ~0u, ~0u, ~0u};
     const size_t count = gaussian->count - at;
-    for (uint32_t lane = 0; lane < EB_SUM_LANES; lane++) {
-        const int present = lane < count && eb_is_finite(eb_bits_of(inputs[lane]));
-        const float *term = parameters + lane;
-        const float *normaliser = normalisers + lane;
-        const float *from = pass.so_far + lane;
-        scoring->missing += lane < count && !present;
-        for (float *to = pass.sums + lane; to < pass.sums_end; to += 4, from += 4) {
-            if (present) {
-                float distance = eb_product(inputs[lane] - term[0], term[4]);
-                *to = *from + eb_product(distance, distance);
-            } else {
-                *to = lane < count ? *from - *normaliser : *from;
-            }
-            term += pass.stride, normaliser += pass.stride / 2;
+    for (size_t lane = 0; lane < EB_SUM_LANES; lane += EB_LANES) {
+        eb_uvec bits = eb_usplat(0), is_input = eb_usplat(0);
+        if (lane < count) {
+            bits = eb_load_few(scoring->inputs + at + lane, count - lane);
+            is_input = eb_load_few(all, count - lane);
         }
+        const eb_uvec is_missing = eb_is_missing(bits);
+        scoring->missing -= eb_lanes_sum(is_missing);
+        add_lanes_with_care(&pass, bits, is_missing, is_input & ~is_missing, parameters + lane,
+                            normalisers + lane, lane);
     }
 }
 
@@ -163,10 +172,15 @@ EB_INLINE void subtract_costs(const eb_scoring *scoring, float *sums, size_t col
 /* The inputs from `at` on, where whole runs have ended or met a missing value. */
 EB_OUTLINE void add_rest(const eb_gaussian *gaussian, size_t columns, eb_scoring *scoring,
                          size_t at) {
-    for (; at < gaussian->count; at += 4) {
+    for (const size_t first = at; at < gaussian->count; at += 4) {
         const gaussian_pass pass = start_pass(gaussian, columns, scoring->scratch, at);
         const float *parameters = parameters_of(gaussian, columns) + 2 * at;
-        if (gaussian->count - at < 4 || !add_run(&pass, scoring->inputs + at, parameters, 0)) {
+        const float *inputs = scoring->inputs + at;
+        const size_t left = gaussian->count - at;
+        if (EB_LANES > 1 && at != first && at % (2 * EB_QUAD) == 0 && left >= 2 * EB_QUAD &&
+            add_run(&pass, inputs, parameters, 1)) {
+            at += 2 * EB_QUAD - 4;
+        } else if (left < 4 || !add_run(&pass, inputs, parameters, 0)) {
             add_with_care(gaussian, columns, scoring, at);
         }
     }

@@ -20,6 +20,7 @@ EB_INLINE uint32_t total_weight(const eb_model *model, const int32_t *scores, co
     do {
         eb_uvec behind = (uint32_t)best - eb_load_words(scores);
         if (EB_LANES > 1 || eb_lanes_min(behind) < eb_lanes_min(negligible)) {
+            EB_KEEP_BRANCH();
             eb_uvec gap = eb_min_signed(behind, negligible) * scale;
             total += eb_shift_right(WEIGHT_MANTISSA(FRACTION(gap)), gap >> 24);
         }
@@ -48,8 +49,8 @@ EB_INLINE int32_t *class_scores_in(const eb_model *model, uint8_t *memory) {
 }
 
 /* A class scores as its best regime does. Unlike a sum, that is the same at any temperature. */
-EB_OUTLINE void combine_regimes(const eb_model *model, const int32_t *scores,
-                                int32_t *class_scores) {
+EB_INLINE void combine_regimes(const eb_model *model, const int32_t *scores,
+                               int32_t *class_scores) {
     const int32_t *column = scores;
     for (uint32_t i = 0, classes = model->class_count; i < classes; i++) {
         int32_t best = *column++;
@@ -60,17 +61,47 @@ EB_OUTLINE void combine_regimes(const eb_model *model, const int32_t *scores,
     }
 }
 
-EB_INLINE const int32_t *first_equal_to(int32_t score, const int32_t *scores) {
-    while (*scores != score) {
-        scores++;
+EB_INLINE size_t first_equal_to(int32_t score, const int32_t *scores, size_t from) {
+    const int32_t *at = scores + from;
+    while (*at != score) {
+        at++;
     }
-    return scores;
+    return (size_t)(at - scores);
 }
 
-void eb_decide(const eb_model *model, const eb_scoring *scoring, eb_result *result) {
+/* Closes the last vector of class scores with ones that weigh nothing. Returns their end. */
+EB_INLINE const int32_t *padded(const eb_model *model, int32_t *class_scores) {
+    int32_t *end = class_scores + model->class_count;
+    if (EB_LANES > 1) {
+        eb_store_words(end, eb_usplat((uint32_t)EB_LOWEST_SCORE));
+    }
+    return end;
+}
+
+EB_OUTLINE void name_best(const eb_model *model, const eb_scoring *scoring, eb_result *result,
+                          int32_t *class_scores) {
+    const int32_t *scores = scoring->scores, *end = padded(model, class_scores);
+    const int32_t top = highest(class_scores, end);
+    size_t best = first_equal_to(top, class_scores, 0);
+    result->class_index = (int32_t)best;
+    result->label = (const char *)model->class_names + model->class_names[best];
+    result->probability = share(FULL_WEIGHT, total_weight(model, class_scores, end, top), 0);
+    result->status = EB_OK;
+    result->reason = EB_REASON_NONE;
+    if (class_scores != scores) {
+        best = first_equal_to(top, scores, model->first_column[best]);
+    }
+    if (EB_UNLIKELY(scoring->out_of_range != 0 || top < model->limits[best])) {
+        result->status = EB_UNFAMILIAR;
+        result->reason = scoring->out_of_range != 0 ? EB_REASON_OUT_OF_RANGE : EB_REASON_POOR_FIT;
+    }
+}
+
+/* With regimes, or with no term at all. */
+EB_OUTLINE void decide_with_care(const eb_model *model, const eb_scoring *scoring,
+                                 eb_result *result) {
     int32_t *scores = scoring->scores;
     int32_t *class_scores = class_scores_in(model, (uint8_t *)scores);
-    int32_t *end = class_scores + model->class_count;
     const int has_no_term = scoring->missing == model->input_count;
     for (uint32_t i = 0; EB_UNLIKELY(has_no_term) && i < model->column_count; i++) {
         scores[i] = model->priors[i];
@@ -78,32 +109,24 @@ void eb_decide(const eb_model *model, const eb_scoring *scoring, eb_result *resu
     if (class_scores != scores) {
         combine_regimes(model, scores, class_scores);
     }
-    if (EB_LANES > 1) {
-        eb_store_words(end, eb_usplat((uint32_t)EB_LOWEST_SCORE));
-    }
-    result->missing = (uint16_t)scoring->missing;
-    if (EB_UNLIKELY(has_no_term)) {
-        result->label = "";
-        result->class_index = -1;
-        result->probability = 0.0f;
-        result->status = EB_BAD_INPUT;
-        result->reason = EB_REASON_ALL_MISSING;
+    if (!has_no_term) {
+        name_best(model, scoring, result, class_scores);
         return;
     }
+    padded(model, class_scores);
+    result->label = "";
+    result->class_index = -1;
+    result->probability = 0.0f;
+    result->status = EB_BAD_INPUT;
+    result->reason = EB_REASON_ALL_MISSING;
+}
 
-    const int32_t top = highest(class_scores, end);
-    ptrdiff_t best = first_equal_to(top, class_scores) - class_scores;
-    result->class_index = (int32_t)best;
-    result->label = eb_name_at(model->class_names, (int32_t)best);
-    result->probability = share(FULL_WEIGHT, total_weight(model, class_scores, end, top), 0);
-    result->status = EB_OK;
-    result->reason = EB_REASON_NONE;
-    if (class_scores != scores) {
-        best = first_equal_to(top, scores + model->first_column[best]) - scores;
-    }
-    if (EB_UNLIKELY(scoring->out_of_range != 0 || top < model->limits[best])) {
-        result->status = EB_UNFAMILIAR;
-        result->reason = scoring->out_of_range != 0 ? EB_REASON_OUT_OF_RANGE : EB_REASON_POOR_FIT;
+void eb_decide(const eb_model *model, const eb_scoring *scoring, eb_result *result) {
+    result->missing = (uint16_t)scoring->missing;
+    if (scoring->missing == model->input_count || model->class_scores_at != 0) {
+        decide_with_care(model, scoring, result);
+    } else {
+        name_best(model, scoring, result, scoring->scores);
     }
 }
 

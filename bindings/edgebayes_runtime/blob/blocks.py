@@ -2,9 +2,10 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args
+from itertools import groupby
+from typing import Any, ClassVar, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,29 +15,30 @@ from .container import Reader, padded
 
 _MAGIC_STEPS = 1.5 * 2**23
 _ROW_OVERREAD = 12
-_EDGE_GROUP = np.dtype(
-    [
-        ("first_row", "<u4", 4),
-        ("row_step", "<u4", 4),
-        ("familiar", "<i4", (2, 4)),
-        ("edge_counts", "<u2", 4),
-        ("flags", "u1", 4),
-        ("levels", "<u2"),
-        ("depth", "<u2"),
-    ]
-)
-_JOINS_NEXT, _JOINS_PREVIOUS = 2, 4
+_TREE_ORDER = [3, 7, 11, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14]
+_MOST_UNSEARCHED_EDGES = 7
+_NO_EDGE = 2**31 - 1
+_SPARE_GRID_TERM = (0x4B400000, 0x4B400000, 1, 0)
+_SPARE_EDGE_TERM = (0, 1, 0, 0)
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def _pack_rows(tables: Sequence[Array], cost_bits: int) -> tuple[int, Array, bytes]:
+def _pack_rows(
+    tables: Sequence[Array], cost_bits: int, aligned: bool = False
+) -> tuple[int, Array, bytes]:
     """The stride, each table's offset, and the rows behind the row for dropped terms."""
     columns = tables[0].shape[1]
     stride = padded(columns * cost_bits // 8, 4)
+    stride = padded(stride, 16) if aligned and stride > 8 else stride
     sizes = np.array([1, *map(len, tables)])
     rows = np.zeros((sizes.sum(), stride * 8 // cost_bits), f"<u{cost_bits // 8}")
     rows[1:, :columns] = np.concatenate(tables)
     return stride, sizes.cumsum()[:-1] * stride, rows.tobytes() + bytes(_ROW_OVERREAD)
+
+
+def _head(block: "GridBlock | EdgeBlock", stride: int, detail: int) -> bytes:
+    padding = stride - padded(block.tables[0].shape[1] * block.cost_bits // 8, 4)
+    return struct.pack("<2I2HI", len(block), stride, block.cost_bits, padding, detail)
 
 
 def _unpack_rows(
@@ -62,25 +64,30 @@ class GridBlock:
     tables: Sequence[Array]
     cost_bits: int = 8
     drops_off_grid: bool = False
+    aligned_rows: bool = False  # larger, and quicker on the A53
 
     def __len__(self) -> int:
         return len(self.steps)
 
     def encode(self) -> bytes:
-        stride, offsets, rows = _pack_rows(self.tables, self.cost_bits)
+        stride, offsets, rows = _pack_rows(self.tables, self.cost_bits, self.aligned_rows)
         magics = (self.steps * _MAGIC_STEPS).astype("<f4").view("<u4").astype(np.int64)
         terms = np.stack([magics, magics + self.origins, list(map(len, self.tables)), offsets], 1)
-        head = struct.pack("<4I", len(self), stride, self.cost_bits, self.drops_off_grid)
-        return head + terms.astype("<u4").tobytes() + self.familiar.astype("<f4").tobytes() + rows
+        head = _head(self, stride, self.drops_off_grid)
+        spare = -len(self) % 4
+        terms = np.vstack([terms, *[_SPARE_GRID_TERM] * spare]).astype("<u4")
+        familiar = np.pad(self.familiar, [(0, spare), (0, 0)]).astype("<f4")
+        return head + terms.tobytes() + familiar.tobytes() + rows
 
     @classmethod
     def decode(cls, reader: Reader, columns: int) -> "GridBlock":
-        count, stride, cost_bits, drops = reader.unpack("<4I")
-        magics, firsts, bins, offsets = reader.take("<u4", count, 4).T.copy()
-        familiar = reader.take("<f4", count, 2)
+        count, stride, cost_bits, padding, drops = reader.unpack("<2I2HI")
+        magics, firsts, bins, offsets = reader.take("<u4", padded(count, 4), 4)[:count].T.copy()
+        familiar = reader.take("<f4", padded(count, 4), 2)[:count]
         tables = _unpack_rows(reader, stride, cost_bits, columns, offsets, bins)
         steps = magics.view("<f4").astype(float) / _MAGIC_STEPS
-        return cls(steps, firsts.astype(np.int64) - magics, familiar, tables, cost_bits, drops == 1)
+        origins = firsts.astype(np.int64) - magics
+        return cls(steps, origins, familiar, tables, cost_bits, drops == 1, padding > 0)
 
 
 @dataclass(frozen=True)
@@ -136,22 +143,64 @@ class Bins:
     def __len__(self) -> int:
         return len(self.edges) + 1
 
+    @property
+    def levels(self) -> int:
+        """The places that its edges take: whole trees, unless there are few."""
+        count = len(self.edges)
+        return count if count <= _MOST_UNSEARCHED_EDGES else padded(count, len(_TREE_ORDER))
 
-def _edge_group(terms: Sequence[tuple[Bins, tuple[int, int, int]]]) -> bytes:
-    """Up to four terms, each with its first row, row step and flags."""
-    levels = max(len(bins.edges) for bins, _ in terms)
+
+class _EdgeTerm(NamedTuple):
+    bins: Bins
+    first_row: int
+    row_step: int
+    is_paired: bool
+
+    @property
+    def record(self) -> tuple[int, int, int, int]:
+        low, high = _keys(np.clip([self.bins.low, self.bins.high], -_LARGEST, _LARGEST)).tolist()
+        return low, 0 if self.bins.exact else high - low + 1, self.first_row, self.row_step
+
+
+def _places(levels: int) -> Array:
+    """For each place, which edge it holds."""
+    if levels < len(_TREE_ORDER):
+        return np.arange(levels)
+    return np.arange(levels).reshape(-1, len(_TREE_ORDER))[:, _TREE_ORDER].ravel()
+
+
+def _edge_runs(terms: Sequence[_EdgeTerm]) -> Iterator[bytes]:
+    """Each four neighbours get as many places as the longest of them needs."""
+    for is_paired, alike in groupby(terms, lambda term: term.is_paired):
+        stretch = list(alike)
+        fours = [stretch[at : at + 4] for at in range(0, len(stretch), 4)]
+        for levels, run in groupby(fours, lambda four: max(term.bins.levels for term in four)):
+            yield _edge_run([term for four in run for term in four], levels, is_paired)
+
+
+def _edge_run(terms: Sequence[_EdgeTerm], levels: int, is_paired: bool) -> bytes:
     if levels >= 2**16:
-        raise InputError(f"a column has {levels + 1:,} bins or values; a table holds 65,536")
-    group, keys = np.zeros((), _EDGE_GROUP), np.full((levels, 4), 2**31 - 1, "<i4")
-    familiar = np.array([[-_LARGEST] * 4, [_LARGEST] * 4])
-    group["levels"], group["depth"] = levels, (levels + 1).bit_length() - 1
-    for lane, (bins, (first_row, row_step, flags)) in enumerate(terms):
-        group["first_row"][lane], group["row_step"][lane] = first_row, row_step
-        group["edge_counts"][lane], group["flags"][lane] = len(bins.edges), flags | bins.exact
-        familiar[:, lane] = bins.low, bins.high
-        keys[: len(bins.edges), lane] = _keys(bins.edges)
-    group["familiar"] = _keys(familiar.clip(-_LARGEST, _LARGEST))
-    return group.tobytes() + keys.tobytes()
+        raise InputError(f"a column has over {2**16:,} bins or values, which no table holds")
+    records = [term.record for term in terms] + [_SPARE_EDGE_TERM] * (-len(terms) % 4)
+    keys = np.full((len(records), levels), _NO_EDGE, "<i4")
+    for own, term in zip(keys, terms, strict=False):
+        own[: len(term.bins.edges)] = _keys(term.bins.edges)
+    placed = keys[:, _places(levels)].reshape(len(records) // 4, 4, levels).transpose(0, 2, 1)
+    body = np.array(records).astype("<u4").tobytes() + placed.tobytes()
+    return struct.pack("<4I", len(terms), levels, is_paired, 16 + len(body)) + body
+
+
+def _read_edge_run(reader: Reader) -> Iterator[_EdgeTerm]:
+    count, levels, is_paired, _ = reader.unpack("<4I")
+    records = reader.take("<u4", padded(count, 4), 4)[:count]
+    placed = reader.take("<i4", padded(count, 4) // 4, levels, 4).transpose(0, 2, 1)
+    keys = placed.reshape(padded(count, 4), levels)[:, _places(levels).argsort()]
+    for (low, span, first_row, row_step), own in zip(records.tolist(), keys, strict=False):
+        edges = _values(own[own != _NO_EDGE])
+        bounds = _values(np.array([low, low + max(span, 1) - 1]).astype("<i4")).tolist()
+        high = float(edges[-1]) if span == 0 and len(edges) else bounds[1]
+        bins = Bins(edges, bounds[0], high, span == 0)
+        yield _EdgeTerm(bins, first_row, row_step, bool(is_paired))
 
 
 @dataclass(frozen=True)
@@ -162,40 +211,34 @@ class EdgeBlock:
     bins: Sequence[Sequence[Bins]]
     tables: Sequence[Array]
     cost_bits: int = 8
+    aligned_rows: bool = False  # larger, and quicker on the A53
 
     def __len__(self) -> int:
         return sum(map(len, self.bins))
 
     def encode(self) -> bytes:
-        stride, offsets, rows = _pack_rows(self.tables, self.cost_bits)
-        terms: list[tuple[Bins, tuple[int, int, int]]] = []
-        for own, offset in zip(self.bins, offsets.tolist(), strict=True):
-            places = [(offset, stride, 0)]
-            if len(own) == 2:
-                places = [(offset, stride * len(own[1]), _JOINS_NEXT), (0, stride, _JOINS_PREVIOUS)]
-            terms += zip(own, places, strict=True)
-        groups = b"".join(_edge_group(terms[at : at + 4]) for at in range(0, len(terms), 4))
-        return struct.pack("<4I", len(self), stride, self.cost_bits, len(groups)) + groups + rows
+        stride, offsets, rows = _pack_rows(self.tables, self.cost_bits, self.aligned_rows)
+        terms: list[_EdgeTerm] = []
+        for (first, *second), offset in zip(self.bins, offsets.tolist(), strict=True):
+            step = stride * math.prod(map(len, second))
+            terms += [_EdgeTerm(first, offset, step, bool(second))]
+            terms += [_EdgeTerm(bins, stride, stride, True) for bins in second]
+        runs = b"".join(_edge_runs(terms))
+        return _head(self, stride, len(runs)) + runs + rows
 
     @classmethod
     def decode(cls, reader: Reader, columns: int) -> "EdgeBlock":
-        count, stride, cost_bits, group_bytes = reader.unpack("<4I")
-        bins: list[list[Bins]] = []
-        offsets = []
-        for first in range(0, count, 4):
-            (group,) = reader.take(_EDGE_GROUP, 1)
-            edges = _values(reader.take("<i4", int(group["levels"]), 4))
-            lows, highs = _values(group["familiar"]).tolist()
-            for lane, flags in enumerate(group["flags"][: count - first].tolist()):
-                if not flags & _JOINS_PREVIOUS:
-                    bins.append([])
-                    offsets.append(group["first_row"][lane])
-                own = edges[: group["edge_counts"][lane], lane]
-                bins[-1].append(Bins(own, lows[lane], highs[lane], bool(flags & 1)))
-        reader.at = 16 + group_bytes
+        count, stride, cost_bits, padding, _ = reader.unpack("<2I2HI")
+        terms: list[_EdgeTerm] = []
+        while len(terms) < count:
+            terms += _read_edge_run(reader)
+        each = iter(terms)
+        owners = [[term, next(each)] if term.is_paired else [term] for term in each]
+        bins = [[term.bins for term in own] for own in owners]
+        offsets = np.array([own[0].first_row for own in owners])
         sizes = np.array([math.prod(map(len, own)) for own in bins])
-        tables = _unpack_rows(reader, stride, cost_bits, columns, np.array(offsets), sizes)
-        return cls(bins, tables, cost_bits)
+        tables = _unpack_rows(reader, stride, cost_bits, columns, offsets, sizes)
+        return cls(bins, tables, cost_bits, padding > 0)
 
 
 @dataclass(frozen=True)
@@ -213,12 +256,12 @@ class BernoulliBlock:
     def encode(self) -> bytes:
         stride, _, rows = _pack_rows(self.tables, self.cost_bits)
         head = struct.pack("<4I", len(self), stride, self.cost_bits, 0)
-        return head + _keys(self.thresholds).tobytes() + rows
+        return head + np.pad(_keys(self.thresholds), (0, -len(self) % 4)).tobytes() + rows
 
     @classmethod
     def decode(cls, reader: Reader, columns: int) -> "BernoulliBlock":
         count, stride, cost_bits, _ = reader.unpack("<4I")
-        thresholds = _values(reader.take("<i4", count))
+        thresholds = _values(reader.take("<i4", padded(count, 4))[:count])
         offsets = (2 * np.arange(count) + 1) * stride
         tables = _unpack_rows(reader, stride, cost_bits, columns, offsets, np.full(count, 2))
         return cls(thresholds, tables, cost_bits)

@@ -2,6 +2,8 @@
 #ifndef EB_VECTOR_FOUR_LANES_H
 #define EB_VECTOR_FOUR_LANES_H
 
+#include "edge_tree.h"
+
 #define EB_LANES 4
 
 typedef int32_t eb_ivec __attribute__((vector_size(16), may_alias));
@@ -46,6 +48,20 @@ EB_INLINE void eb_store_aligned(float *to, eb_vec v) { *(eb_vec_in_memory *)(voi
 
 EB_INLINE void eb_subtract_aligned(const int32_t *from, eb_uvec amount, int32_t *to) {
     *(eb_ivec *)(void *)to = *(const eb_ivec *)(const void *)from - (eb_ivec)amount;
+}
+
+EB_INLINE eb_uvec eb_is_equal(eb_uvec a, eb_uvec b) { return (eb_uvec)(a == b); }
+EB_INLINE eb_uvec eb_is_above(eb_uvec a, eb_uvec b) { return (eb_uvec)((eb_ivec)a > (eb_ivec)b); }
+EB_INLINE eb_uvec eb_is_within(eb_uvec offset, eb_uvec span) { return (eb_uvec)(offset < span); }
+
+EB_INLINE eb_uvec eb_drop_outside(eb_uvec v, eb_uvec *mask, eb_uvec offset, eb_uvec span) {
+    *mask &= eb_is_within(offset, span);
+    return v & eb_is_within(offset, span);
+}
+
+EB_INLINE eb_uvec eb_value_keys(eb_uvec bits) {
+    eb_uvec is_negative = (eb_uvec)((eb_ivec)bits >> 31);
+    return ((bits & ~EB_SIGN_BIT) ^ is_negative) - is_negative;
 }
 
 typedef struct {

@@ -4,34 +4,29 @@
 
 EB_INLINE void eb_store_words(void *to, eb_uvec v) { eb_store((float *)to, (eb_vec)v); }
 
-EB_INLINE eb_uvec eb_load_bits(const float *from) { return (eb_uvec)eb_load(from); }
-
-EB_INLINE eb_uvec eb_value_keys(eb_uvec bits) {
-    eb_uvec is_negative = (eb_uvec)((eb_ivec)bits >> 31);
-    return ((bits & ~EB_SIGN_BIT) ^ is_negative) - is_negative;
+EB_INLINE eb_uvec eb_load_few(const void *from, size_t count) {
+    const eb_word *bits = (const eb_word *)from;
+    if (EB_UNLIKELY(count < EB_LANES)) {
+        eb_uvec few = {bits[0], count > 1 ? bits[1] : 0, count > 2 ? bits[2] : 0, 0};
+        return few;
+    }
+    return (eb_uvec)eb_load((const float *)from);
 }
 
-EB_INLINE eb_uvec eb_is_above(eb_uvec a, eb_uvec b) { return (eb_uvec)((eb_ivec)a > (eb_ivec)b); }
-
-EB_INLINE int eb_any_outside(eb_uvec keys, eb_uvec low, eb_uvec high) {
-    return eb_lanes_sum(eb_is_above(low, keys) | eb_is_above(keys, high)) != 0;
+EB_INLINE void eb_load_quad_bits(const float **from, eb_uvec v[4]) {
+    eb_vec floats[4];
+    eb_load_quad(from, floats, 0);
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        v[i] = (eb_uvec)floats[i];
+    }
 }
 
-/* Comparing every edge beats four searches. A comparison that holds is -1. */
-EB_INLINE eb_uvec eb_count_edges(eb_uvec keys, const int32_t *edges, size_t levels, size_t depth) {
-    const float *at = (const float *)(const void *)edges, *end = at + 4 * levels;
-    eb_uvec count = eb_usplat((uint32_t)levels);
-    (void)depth;
-    for (const float *last = end - 4 * (levels % 4); at != last;) {
-        eb_vec v[4];
-        eb_load_quad(&at, v, 0);
-        count += (eb_is_above((eb_uvec)v[0], keys) + eb_is_above((eb_uvec)v[1], keys)) +
-                 (eb_is_above((eb_uvec)v[2], keys) + eb_is_above((eb_uvec)v[3], keys));
-    }
-    for (; at != end; at += 4) {
-        count += eb_is_above(eb_load_words(at), keys);
-    }
-    return count;
+EB_INLINE void eb_store_quad_words(uint32_t **to, const eb_uvec v[4]) {
+    const eb_vec floats[4] = {(eb_vec)v[0], (eb_vec)v[1], (eb_vec)v[2], (eb_vec)v[3]};
+    float *at = (float *)(void *)*to;
+    eb_store_quad(&at, floats);
+    *to = (uint32_t *)(void *)at;
 }
 
 EB_INLINE eb_range eb_range_of(const float *at) {
@@ -44,15 +39,15 @@ EB_INLINE void eb_range_store(eb_range range, float *low, float *high) {
     eb_store(high, range.high);
 }
 
-EB_INLINE void eb_tally_subtract(eb_tally tally, const int32_t *from, int32_t *to, int wide) {
-    if (wide) {
-        eb_subtract_aligned(from, tally.low, to);
-        eb_subtract_aligned(from + 4, tally.high, to + 4);
-    } else {
-        eb_subtract_aligned(from, eb_widen_low(tally.low), to);
-        eb_subtract_aligned(from + 4, eb_widen_high(tally.low), to + 4);
-        eb_subtract_aligned(from + 8, eb_widen_low(tally.high), to + 8);
-        eb_subtract_aligned(from + 12, eb_widen_high(tally.high), to + 12);
+EB_INLINE void eb_tally_subtract(eb_tally tally, const int32_t *from, int32_t *to, int wide,
+                                 int bytes) {
+    const eb_uvec narrow[4] = {eb_widen_low(tally.low), eb_widen_high(tally.low),
+                               eb_widen_low(tally.high), eb_widen_high(tally.high)};
+    const int columns = (bytes ? bytes : EB_TALLY_BYTES) >> wide;
+    EB_UNROLL
+    for (int i = 0; i < columns; i += 4) {
+        const eb_uvec sums = !wide ? narrow[i / 4] : i == 0 ? tally.low : tally.high;
+        eb_subtract_aligned(from + i, sums, to + i);
     }
 }
 

@@ -135,14 +135,100 @@ EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
     return wider;
 }
 
-EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
-    uint32x4x4_t field = vld4q_u32(terms);
-    eb_uvec bin = (eb_uvec)(values + (eb_vec)field.val[0]) - field.val[1];
-    return vmlaq_n_u32(field.val[3], bin, stride) | vcgeq_u32(bin, field.val[2]);
+EB_INLINE int eb_all_set(eb_uvec mask) { return vminvq_u32(mask) != 0; }
+EB_INLINE eb_uvec eb_small_product(eb_uvec v, uint32_t factor) { return v * factor; }
+
+EB_INLINE void eb_store_next(uint32_t **to, eb_uvec v) {
+    __asm__ volatile("st1 {%1.4s}, [%0], #16" : "+r"(*to) : "w"(v) : "memory");
 }
 
-EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
-    uint8x16_t costs = (uint8x16_t)eb_load((const float *)(const void *)row);
+#define EB_LD4(r0, r1, r2, r3)                                                                     \
+    {                                                                                              \
+        register eb_uvec a __asm__(#r0), b __asm__(#r1), c __asm__(#r2), d __asm__(#r3);           \
+        __asm__("ld4 {" #r0 ".4s-" #r3 ".4s}, [%4], #64"                                           \
+                : "=w"(a), "=w"(b), "=w"(c), "=w"(d), "+r"(*from)                                  \
+                :                                                                                  \
+                : "memory");                                                                       \
+        field[0] = a, field[1] = b, field[2] = c, field[3] = d;                                    \
+    }
+
+EB_INLINE void eb_load_records(const uint32_t **from, eb_uvec field[4], int bank) {
+    if (bank == 0) {
+        EB_LD4(v4, v5, v6, v7)
+    } else if (bank == 1) {
+        EB_LD4(v20, v21, v22, v23)
+    } else if (bank == 2) {
+        EB_LD4(v24, v25, v26, v27)
+    } else {
+        EB_LD4(v28, v29, v30, v31)
+    }
+}
+
+/* The magnitude of a negative float's bits, taken as an integer, is 2^31 less its own. */
+EB_INLINE eb_uvec eb_quick_keys(eb_uvec bits) {
+    eb_uvec keys = (eb_uvec)vabsq_s32((int32x4_t)bits);
+    __asm__("bit %0.16b, %1.16b, %2.16b" : "+w"(keys) : "w"(bits), "w"(eb_usplat(EB_SIGN_BIT)));
+    return keys;
+}
+
+/* Two comparisons find each lane's quarter. That becomes bits 4 and 5 of the lane's byte numbers,
+ * with which TBL fetches the quarter's three edges. The answers gather at the top of the lane. */
+EB_INLINE eb_uvec eb_search_tree(eb_uvec keys, const int32_t **tree) {
+    const uint8x16_t own_bytes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    eb_uvec bins;
+    __asm__("ld1 {v20.4s-v22.4s}, [%1], #48\n"
+            "ld1 {v24.4s-v27.4s}, [%1], #64\n"
+            "cmge v21.4s, %2.4s, v21.4s\n"
+            "ld1 {v28.4s-v31.4s}, [%1], #64\n"
+            "bit v20.16b, v22.16b, v21.16b\n"
+            "cmge %0.4s, %2.4s, v20.4s\n"
+            "sli %0.16b, v21.16b, #5\n"
+            "ld1 {v20.4s-v23.4s}, [%1], #64\n"
+            "bif %0.16b, %3.16b, %4.16b\n"
+            "tbl v28.16b, {v28.16b-v31.16b}, %0.16b\n"
+            "tbl v24.16b, {v24.16b-v27.16b}, %0.16b\n"
+            "tbl v20.16b, {v20.16b-v23.16b}, %0.16b\n"
+            "cmge v28.4s, %2.4s, v28.4s\n"
+            "bit v24.16b, v20.16b, v28.16b\n"
+            "sri %0.4s, v28.4s, #4\n"
+            "cmge v24.4s, %2.4s, v24.4s\n"
+            "sri %0.4s, v24.4s, #5"
+            : "=&w"(bins), "+r"(*tree)
+            : "w"(keys), "w"(own_bytes), "w"(vdupq_n_u8(0x30))
+            : "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31");
+    return bins >> 26;
+}
+
+EB_INLINE uint8x16_t eb_load_costs(const uint8_t *row, int bytes) {
+    uint8x16_t costs;
+    if (bytes == 4) {
+        __asm__("" : "=w"(costs) : "0"(*(const float EB_MAY_ALIAS *)(const void *)row));
+    } else if (bytes == 8) {
+        __asm__("" : "=w"(costs) : "0"(*(const double EB_MAY_ALIAS *)(const void *)row));
+    } else {
+        costs = (uint8x16_t)(bytes == 16 ? eb_load_words(row)
+                                         : (eb_uvec)eb_load((const float *)(const void *)row));
+    }
+    return costs;
+}
+
+/* Adding the rows to each other first halves the chain of additions that wait for one another. */
+EB_INLINE eb_tally eb_tally_add_two(eb_tally tally, const uint8_t *row, const uint8_t *other,
+                                    int wide, int bytes) {
+    const uint8x16_t a = eb_load_costs(row, bytes), b = eb_load_costs(other, bytes);
+    const uint16x8_t wide_a = (uint16x8_t)a, wide_b = (uint16x8_t)b;
+    if (wide) {
+        tally.low += vaddl_u16(vget_low_u16(wide_a), vget_low_u16(wide_b));
+        tally.high += vaddl_high_u16(wide_a, wide_b);
+    } else { /* no field carries into the next */
+        tally.low += (eb_uvec)vaddl_u8(vget_low_u8(a), vget_low_u8(b));
+        tally.high += (eb_uvec)vaddl_high_u8(a, b);
+    }
+    return tally;
+}
+
+EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide, int bytes) {
+    uint8x16_t costs = eb_load_costs(row, bytes);
     if (wide) {
         tally.low = vaddw_u16(tally.low, vget_low_u16((uint16x8_t)costs));
         tally.high = vaddw_high_u16(tally.high, (uint16x8_t)costs);

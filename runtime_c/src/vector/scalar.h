@@ -3,6 +3,7 @@
 #define EB_VECTOR_SCALAR_H
 
 #include "../bits.h"
+#include "edge_tree.h"
 
 #if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && !defined(EB_NO_FPU)
 #define EB_VFP 1
@@ -178,60 +179,98 @@ EB_INLINE void eb_range_store(eb_range range, float *low, float *high) {
     *high = eb_float_of((uint32_t)eb_sort_key(range.low + range.span));
 }
 
+/* ---- Masks: all ones in the lanes where something holds ---- */
+
+EB_INLINE eb_uvec eb_is_equal(eb_uvec a, eb_uvec b) { return 0u - (a == b); }
+EB_INLINE eb_uvec eb_is_above(eb_uvec a, eb_uvec b) { return 0u - ((int32_t)a > (int32_t)b); }
+EB_INLINE eb_uvec eb_is_within(eb_uvec offset, eb_uvec span) { return 0u - (offset < span); }
+EB_INLINE int eb_all_set(eb_uvec mask) { return mask != 0; }
+
+/* Clears v and `mask` in the rare lanes whose offset is not within the span. */
+EB_INLINE eb_uvec eb_drop_outside(eb_uvec v, eb_uvec *mask, eb_uvec offset, eb_uvec span) {
+    if (EB_UNLIKELY(offset >= span)) {
+        EB_KEEP_BRANCH();
+        v = *mask = 0;
+    }
+    return v;
+}
+
 /* ---- Finding table rows ---- */
 
-/* For each value and its aligned term (magic, first, bins, first row), the offset of its row, or
- * all ones if it is off the grid. Bins and strides are below 2^15. */
-EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
-#if defined(EB_NO_FPU)
-    uint32_t bin = (uint32_t)eb_grid_steps(eb_bits_of(values), terms[0]) + terms[0] - terms[1];
+/* A record of four words per lane, as a vector per word. The pointer is aligned, and moves on.
+ * Records that are live together should use different banks, and leave quads bank 0. */
+EB_INLINE void eb_load_records(const uint32_t **from, eb_uvec field[4], int bank) {
+    (void)bank;
+#if defined(__GNUC__) && defined(__thumb2__) && defined(__OPTIMIZE__)
+    register uint32_t a __asm__("r3"), b __asm__("r4"), c __asm__("r5"), d __asm__("r6");
+    __asm__("ldmia %4!, {r3-r6}" : "=&r"(a), "=&r"(b), "=&r"(c), "=&r"(d), "+r"(*from));
+    field[0] = a, field[1] = b, field[2] = c, field[3] = d;
 #else
-    uint32_t bin = eb_bits_of(values + eb_float_of(terms[0])) - terms[1];
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        field[i] = *(*from)++;
+    }
 #endif
-    return EB_UNLIKELY(bin >= terms[2]) ? ~0u : terms[3] + bin * stride;
 }
 
-EB_INLINE eb_uvec eb_load_bits(const float *from) { return *(const eb_word *)from; }
+/* `count` words, or of a vector's worth if there are more; then zeros. */
+EB_INLINE eb_uvec eb_load_few(const void *from, size_t count) {
+    (void)count;
+    return *(const eb_word *)from;
+}
+
+EB_INLINE void eb_load_quad_bits(const float **from, eb_uvec v[4]) {
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        v[i] = *(const eb_word *)(*from)++;
+    }
+}
+
+EB_INLINE void eb_store_quad_words(uint32_t **to, const eb_uvec v[4]) {
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        *(*to)++ = v[i];
+    }
+}
+
+/* To any word; the pointer moves on. */
+EB_INLINE void eb_store_next(uint32_t **to, eb_uvec v) { *(*to)++ = v; }
+
+/* For factors below 2^15. */
+EB_INLINE eb_uvec eb_small_product(eb_uvec v, uint32_t factor) { return v * factor; }
+
 EB_INLINE eb_uvec eb_value_keys(eb_uvec bits) { return (uint32_t)eb_value_key(bits); }
 
-EB_INLINE int eb_any_outside(eb_uvec keys, eb_uvec low, eb_uvec high) {
-    return (int32_t)keys < (int32_t)low || (int32_t)keys > (int32_t)high;
+/* The same, except that -0 may become the lowest key of all. */
+EB_INLINE eb_uvec eb_quick_keys(eb_uvec bits) { return eb_value_keys(bits); }
+
+EB_INLINE eb_uvec eb_leaf(uint32_t bin) {
+    EB_KEEP_BRANCH();
+    return bin;
 }
 
-EB_INLINE const int32_t *eb_skip_edges(const int32_t *at, size_t count, eb_uvec key) {
-    return at[4 * count - 4] <= (int32_t)key ? at + 4 * count : at;
-}
-
-/* Per lane, how many of `levels` sorted edges, four words apart, are at most the key. One uneven
- * step leaves 2^depth bins (Shar's search), whose last halvings need no loop. */
-EB_INLINE eb_uvec eb_count_edges(eb_uvec key, const int32_t *edges, size_t levels, size_t depth) {
-    size_t bins = (size_t)1 << depth;
-    const int32_t *at = levels + 1 == bins ? edges : eb_skip_edges(edges, levels + 1 - bins, key);
-    if (bins >= 16) {
-        for (; bins > 16; bins /= 2) {
-            at = eb_skip_edges(at, bins / 2, key);
-        }
-        at = eb_skip_edges(eb_skip_edges(at, 8, key), 4, key);
-        at = eb_skip_edges(eb_skip_edges(at, 2, key), 1, key);
-    } else {
-        while ((bins /= 2) != 0) {
-            at = eb_skip_edges(at, bins, key);
-        }
-    }
-    return (uint32_t)(at - edges) / 4;
+/* Per lane, how many of a tree's edges, four words apart, are at most the key. The pointer is
+ * aligned, and moves past the tree. */
+EB_INLINE eb_uvec eb_search_tree(eb_uvec key, const int32_t **tree) {
+    const int32_t *edges = *tree;
+    *tree += (size_t)4 * EB_TREE_EDGES;
+#define EB_REACHES(n) ((int32_t)key >= edges[(size_t)4 * EB_TREE_PLACE(n)])
+#define EB_AMONG_2(n) (EB_REACHES(n) ? eb_leaf((n) + 1) : eb_leaf(n))
+#define EB_AMONG_4(n) (EB_REACHES((n) + 1) ? EB_AMONG_2((n) + 2) : EB_AMONG_2(n))
+#define EB_AMONG_8(n) (EB_REACHES((n) + 3) ? EB_AMONG_4((n) + 4) : EB_AMONG_4(n))
+    uint32_t bin = EB_REACHES(7u) ? EB_AMONG_8(8u) : EB_AMONG_8(0u);
+    EB_KEEP_POINTER(bin); /* or what follows is copied into each branch */
+    return bin;
 }
 
 /* ---- Summing table rows ----
  *
  * A tally sums EB_TALLY_BYTES bytes of up to 256 rows, as 8-bit or (wide) 16-bit costs.
- * EB_TALLIES of them fit in the registers. */
+ * EB_TALLIES of them fit in the registers. `bytes` is how many of a row's count, and how it is
+ * aligned: 4, 8 or 16. With 0, all count and the row is aligned to a word. */
 
 #define EB_TALLY_BYTES 4
-#if defined(__thumb__) && !defined(__thumb2__)
-#define EB_TALLIES 1
-#else
-#define EB_TALLIES 3
-#endif
+#define EB_TALLIES (EB_HAS_FEW_REGISTERS ? 1 : 3)
 
 /* `whole` lets the fields carry into each other; knowing the odd ones undoes that at the end. */
 typedef struct {
@@ -243,8 +282,9 @@ EB_INLINE eb_tally eb_tally_zero(void) {
     return tally;
 }
 
-EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
+EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide, int bytes) {
     uint32_t costs = *(const eb_word *)(const void *)row;
+    (void)bytes;
     tally.whole += costs;
     if (wide) {
         tally.odd += costs >> 16;
@@ -258,8 +298,15 @@ EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
     return tally;
 }
 
+EB_INLINE eb_tally eb_tally_add_two(eb_tally tally, const uint8_t *row, const uint8_t *other,
+                                    int wide, int bytes) {
+    return eb_tally_add(eb_tally_add(tally, row, wide, bytes), other, wide, bytes);
+}
+
 /* to[i] = from[i] - the tally's i-th sum; both aligned. */
-EB_INLINE void eb_tally_subtract(eb_tally tally, const int32_t *from, int32_t *to, int wide) {
+EB_INLINE void eb_tally_subtract(eb_tally tally, const int32_t *from, int32_t *to, int wide,
+                                 int bytes) {
+    (void)bytes;
     uint32_t even = tally.whole - (tally.odd << (wide ? 16 : 8));
     if (wide) {
         to[0] = from[0] - (int32_t)even;

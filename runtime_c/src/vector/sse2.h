@@ -87,14 +87,39 @@ EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
     return wider;
 }
 
-EB_INLINE eb_uvec eb_grid_rows(eb_vec values, const uint32_t *terms, uint32_t stride) {
-    const float *first = (const float *)(const void *)terms;
+EB_INLINE int eb_all_set(eb_uvec mask) { return _mm_movemask_ps((eb_vec)mask) == 15; }
+EB_INLINE eb_uvec eb_quick_keys(eb_uvec bits) { return eb_value_keys(bits); }
+
+EB_INLINE eb_uvec eb_small_product(eb_uvec v, uint32_t factor) {
+    return (eb_uvec)_mm_madd_epi16((__m128i)v, (__m128i)eb_usplat(factor));
+}
+
+EB_INLINE void eb_store_next(uint32_t **to, eb_uvec v) {
+    _mm_storeu_si128((__m128i_u *)(void *)*to, (__m128i)v);
+    *to += 4;
+}
+
+EB_INLINE void eb_load_records(const uint32_t **from, eb_uvec field[4], int bank) {
+    (void)bank;
+    const float *first = (const float *)(const void *)*from;
     const float *const records[4] = {first, first + 4, first + 8, first + 12};
-    eb_vec field[4];
-    eb_load_transposed(records, 0, field);
-    eb_uvec bin = (eb_uvec)(values + field[0]) - (eb_uvec)field[1];
-    eb_uvec offset = (eb_uvec)_mm_madd_epi16((__m128i)bin, (__m128i)eb_usplat(stride));
-    return ((eb_uvec)field[3] + offset) | (eb_uvec)(bin >= (eb_uvec)field[2]);
+    eb_vec v[4];
+    eb_load_transposed(records, 0, v);
+    EB_UNROLL
+    for (int i = 0; i < 4; i++) {
+        field[i] = (eb_uvec)v[i];
+    }
+    *from += 16;
+}
+
+/* With no cheap way to select, comparing every edge beats a search. */
+EB_INLINE eb_uvec eb_search_tree(eb_uvec keys, const int32_t **tree) {
+    eb_uvec count = eb_usplat(EB_TREE_EDGES);
+    EB_UNROLL
+    for (size_t i = 0; i < EB_TREE_EDGES; i++, *tree += 4) {
+        count += eb_is_above(eb_load_words(*tree), keys);
+    }
+    return count;
 }
 
 EB_INLINE eb_uvec eb_widen_low(eb_uvec v) {
@@ -109,8 +134,9 @@ EB_INLINE eb_vec eb_load_u16(const uint16_t *from) {
     return eb_from_signed(eb_widen_low((eb_uvec)_mm_loadu_si64(from)));
 }
 
-EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
+EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide, int bytes) {
     __m128i costs = _mm_loadu_si128((const __m128i_u *)(const void *)row);
+    (void)bytes;
     if (wide) {
         tally.low += eb_widen_low((eb_uvec)costs);
         tally.high += eb_widen_high((eb_uvec)costs);
@@ -119,6 +145,11 @@ EB_INLINE eb_tally eb_tally_add(eb_tally tally, const uint8_t *row, int wide) {
         tally.high += (eb_uvec)_mm_unpackhi_epi8(costs, _mm_setzero_si128());
     }
     return tally;
+}
+
+EB_INLINE eb_tally eb_tally_add_two(eb_tally tally, const uint8_t *row, const uint8_t *other,
+                                    int wide, int bytes) {
+    return eb_tally_add(eb_tally_add(tally, row, wide, bytes), other, wide, bytes);
 }
 
 #include "four_lanes_derived.h"

@@ -22,6 +22,11 @@
 #define EB_SUM_VECTORS (EB_SUM_LANES / EB_LANES)
 #define EB_QUAD (4 * EB_LANES) /* floats moved by eb_load_quad */
 
+/* A mask of the floats that are NaN or infinite. */
+EB_INLINE eb_uvec eb_is_missing(eb_uvec bits) {
+    return eb_is_above(bits & ~EB_SIGN_BIT, eb_usplat(EB_EXPONENT_BITS - 1));
+}
+
 typedef struct {
     eb_vec part[EB_SUM_VECTORS];
 } eb_sum;
@@ -62,6 +67,15 @@ EB_INLINE void eb_settle(eb_vec sum[4]) {
     __asm__("" : "+w"(sum[0]) : : "memory");
 #else
     (void)sum;
+#endif
+}
+
+/* The same for one vector of integers. */
+EB_INLINE void eb_settle_words(eb_uvec *v) {
+#if defined(__aarch64__) && EB_LANES > 1
+    __asm__ volatile("" : "+w"(*v) : : "memory");
+#else
+    (void)v;
 #endif
 }
 

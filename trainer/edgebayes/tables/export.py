@@ -69,6 +69,11 @@ def _is_numbered(bins: Sequence[blob.Bins]) -> bool:
     return len(bins) == 1 and is_dense and len(values) < 2**15
 
 
+def _search_cost(table: Table) -> tuple[int, int]:
+    """Tables that cost the same keep their order, which often spares the blob its picks."""
+    return len(table.axes), max(axis.bins.levels for axis in table.axes)
+
+
 Placed = tuple[blob.Block, list[tuple[int, blob.Transform | None]]]  # a block, and its inputs
 
 
@@ -77,7 +82,7 @@ def _table_blocks(
 ) -> list[Placed]:
     groups: dict[str, list[tuple[Table, list[blob.Bins], Array]]] = {}
     # Neighbours are searched together, as far as the longest of them needs.
-    for table in sorted(tables, key=lambda table: (len(table.axes), len(table.scores))):
+    for table in sorted(tables, key=_search_cost):
         bins, orders = zip(*(_recoded(axis, codes) for axis in table.axes), strict=True)
         rows = np.ravel_multi_index(np.ix_(*orders), [len(axis) for axis in table.axes]).ravel()
         costs = np.minimum(np.round(_costs(table.scores[rows]) / unit), 2**bits - 1)
