@@ -1,0 +1,151 @@
+#include "host_sparse.h"
+#include "call.h"
+#include "sparse_section.h"
+
+#include <math.h>
+
+#define FILTER_BITS 17 /* 16 KB, which stays in the first cache */
+#define FEWEST_ROWS_TO_FILTER 64
+
+EB_INLINE uint32_t filter_place(uint32_t number) {
+    return number * 0x9e3779b1u >> (32 - FILTER_BITS);
+}
+
+/* Most of millions of features were not kept. One bit says so sooner than a search does. */
+static void fill_filter(const eb_model *model, int is_worth_it, uint8_t *filter) {
+    memset(filter, is_worth_it ? 0 : 0xff, (1u << FILTER_BITS) / 8);
+    const uint32_t *numbers = eb_sparse_numbers((const eb_sparse *)model->front_end);
+    for (uint32_t i = 0; is_worth_it && i + 1 < model->feature_count; i++) {
+        filter[filter_place(numbers[i]) / 8] |= (uint8_t)(1u << filter_place(numbers[i]) % 8);
+    }
+}
+
+int host_classify_sparse(const eb_model *model, host_sparse_rows rows, host_outputs outputs) {
+    if (!eb_is_sparse(model)) {
+        return EB_ERROR_NO_FRONT_END;
+    }
+    size_t longest = 1;
+    for (size_t row = 0; row < rows.count; row++) {
+        const size_t size = (size_t)(rows.starts[row + 1] - rows.starts[row]);
+        longest = size > longest ? size : longest;
+    }
+    call_memory memory;
+    uint32_t *numbers = (uint32_t *)malloc(longest * (sizeof(uint32_t) + sizeof(float)));
+    if (numbers == NULL || !acquire(&memory, model)) {
+        free(numbers);
+        return EB_ERROR_MEMORY;
+    }
+    float *values = (float *)(void *)(numbers + longest);
+    uint8_t filter[(1u << FILTER_BITS) / 8];
+    fill_filter(model, rows.count >= FEWEST_ROWS_TO_FILTER, filter);
+    for (size_t row = 0; row < rows.count; row++) {
+        size_t count = 0;
+        for (int64_t i = rows.starts[row], end = rows.starts[row + 1]; i < end; i++) {
+            const uint32_t place = filter_place(rows.numbers[i]);
+            numbers[count] = rows.numbers[i];
+            values[count] = rows.values[i];
+            count += filter[place / 8] >> place % 8 & 1;
+        }
+        eb_result result;
+        eb_classify_sparse(model, &memory.workspace, numbers, values, count, &result);
+        record(model, &memory.workspace, &result, &outputs, row);
+    }
+    free(memory.heap);
+    free(numbers);
+    return EB_SUCCESS;
+}
+
+/* ---- svmlight ---- */
+
+#define MOST_EXACT_DIGITS 19
+
+EB_INLINE int is_digit(char letter) { return (unsigned)(letter - '0') < 10; }
+
+EB_INLINE int is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
+
+EB_INLINE int ends_line(char letter) { return letter == '\n' || letter == '#'; }
+
+/* Returns where the digits end. Too many of them give UINT64_MAX. */
+EB_INLINE const char *read_whole(const char *at, uint64_t *number) {
+    const char *first = at;
+    uint64_t sum = 0;
+    for (; is_digit(*at); at++) {
+        sum = 10 * sum + (uint64_t)(*at - '0');
+    }
+    *number = at - first > MOST_EXACT_DIGITS ? UINT64_MAX : sum;
+    return at;
+}
+
+/* Unlike strtod, the same in any locale, and exact enough for a float. NULL if it is no number. */
+EB_INLINE const char *read_decimal(const char *at, double *number) {
+    const int is_negative = *at == '-';
+    at += is_negative || *at == '+';
+    const char *first = at, *point = NULL;
+    double digits = 0, exponent = 0;
+    for (; is_digit(*at) || (*at == '.' && point == NULL); at++) {
+        if (*at == '.') {
+            point = at;
+        } else if (digits < 1e18) {
+            digits = 10 * digits + (*at - '0');
+            exponent -= point != NULL;
+        } else {
+            exponent += point == NULL;
+        }
+    }
+    if (at - first == (point != NULL)) {
+        return NULL;
+    }
+    if ((*at | 0x20) == 'e') {
+        const int is_down = at[1] == '-';
+        uint64_t power = 0;
+        first = at + 1 + (is_down || at[1] == '+');
+        if ((at = read_whole(first, &power)) == first) {
+            return NULL;
+        }
+        exponent += is_down ? -(double)power : (double)power;
+    }
+    if (exponent != 0 && digits != 0) {
+        digits = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+    }
+    *number = is_negative ? -digits : digits;
+    return (is_blank(*at) || ends_line(*at)) && digits <= FLT_MAX ? at : NULL;
+}
+
+EB_INLINE const char *past_blanks(const char *at) {
+    while (is_blank(*at)) {
+        at++;
+    }
+    return at;
+}
+
+size_t host_read_svmlight(const char *text, size_t length, host_sparse_rows *rows, double *labels) {
+    int64_t entries = 0;
+    rows->count = 0;
+    rows->starts[0] = 0;
+    for (const char *at = text, *end = text + length; at != end; at++) {
+        at = past_blanks(at);
+        if (!ends_line(*at)) {
+            const char *next = read_decimal(at, labels + rows->count);
+            if (next == NULL) {
+                labels[rows->count] = NAN;
+            }
+            for (at = past_blanks(next != NULL ? next : at); !ends_line(*at);
+                 at = past_blanks(next)) {
+                uint64_t number = 0;
+                double value = 0;
+                const int is_query = at[0] == 'q' && at[1] == 'i' && at[2] == 'd';
+                next = is_query ? at + 3 : read_whole(at, &number);
+                if (next == at || *next != ':' || number >= UINT32_MAX ||
+                    (next = read_decimal(next + 1, &value)) == NULL) {
+                    return (size_t)(at - text);
+                }
+                rows->numbers[entries] = (uint32_t)number;
+                rows->values[entries] = (float)value;
+                entries += !is_query;
+            }
+            rows->starts[++rows->count] = entries;
+        }
+        at = *at == '\n' ? at : (const char *)memchr(at, '\n', (size_t)(end - at));
+    }
+    return length;
+}
