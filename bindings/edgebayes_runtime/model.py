@@ -14,6 +14,7 @@ from ._c import Array, aligned_copy, check, error_text, ffi, lib, pointer, text
 from .errors import InputError, ModelError
 from .explanation import Explanation, explain_row
 from .files import replacing
+from .parallel import in_parts, outputs_from
 from .priors import Priors, changed_priors
 from .results import REASONS, STATUSES, Result, Results, allocate
 from .rows import as_rows
@@ -129,8 +130,8 @@ class Model:
             wanted = {"scores": scores, "probabilities": probabilities, "features": features}
             return classify_signal(self, array, rpm, **wanted)
         rows = self.rows(inputs)
-        results, outputs = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
-        self._classify_rows(rows, outputs, None)
+        results, _ = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
+        self._classify_rows(rows, results, None)
         return results
 
     def predict(self, inputs: Any, *, rpm: float | None = None) -> Array:
@@ -140,7 +141,7 @@ class Model:
         else:
             rows = self.rows(inputs)
             indices = np.empty(len(rows), np.int32)
-            self._classify_rows(rows, (ffi.NULL,) * 4, indices)
+            self._classify_rows(rows, None, indices)
         return self._labels_or_likeliest.take(indices)
 
     def predict_proba(self, inputs: Any, *, rpm: float | None = None) -> Array:
@@ -165,9 +166,14 @@ class Model:
         """Index -1, for bad input, is the likeliest class beforehand."""
         return np.append(self.classes, self.classes[self.contents.class_priors.argmax()])
 
-    def _classify_rows(self, rows: Array, outputs: Any, labels: Array | None) -> None:
-        layout = (pointer(rows), len(rows), *rows.strides, rows.dtype == _FLOAT64)
-        check(lib.host_classify_rows(self._c, layout, outputs, pointer(labels, "int32_t")))
+    def _classify_rows(self, rows: Array, results: Results | None, labels: Array | None) -> None:
+        def classify(start: int, stop: int) -> None:
+            layout = (pointer(rows[start:]), stop - start, *rows.strides, rows.dtype == _FLOAT64)
+            outputs = (ffi.NULL,) * 4 if results is None else outputs_from(results, start)
+            own_labels = pointer(None if labels is None else labels[start:], "int32_t")
+            check(lib.host_classify_rows(self._c, layout, outputs, own_labels))
+
+        in_parts(len(rows), rows.size, classify)
 
     def _is_signal(self, array: Array) -> bool:
         return array.shape[1:] != self._row_shape or self.axes == self.feature_count

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._c import Array, check, ffi, lib, pointer
 from .errors import InputError
+from .parallel import in_parts, is_large, outputs_from
 from .results import Result, Results, allocate
 
 if TYPE_CHECKING:
@@ -61,17 +62,44 @@ class Stream:
         """Takes an array of shape (instants, axes), or a flat one for a single axis."""
         model = self._model
         signal = as_signal(samples, model.axes)
-        scale = self._scale if signal.dtype == np.int16 else 0.0
         with self._lock:
             most = (self._c.filled + len(signal)) // self._c.slot_instants
-            results, outputs = allocate(model._c, model.classes, most, *self._wanted)
-            ends = np.empty(most, np.int64)
-            count = lib.host_classify_samples(
-                self._c, pointer(signal), len(signal), scale, outputs, pointer(ends, "int64_t")
-            )
-            ends += self._instants
-            self._instants += len(signal)
-        return replace(results, ends=ends).first(check(count))
+            results, _ = allocate(model._c, model.classes, most, *self._wanted)
+            results = replace(results, ends=np.empty(most, np.int64))
+            if is_large(signal.size) and model.window and not self._c.state:
+                self._take_in_parts(signal, results)
+                return results
+            return results.first(self._take(signal, results, 0))
+
+    def _take(self, signal: Array, results: Results, first: int) -> int:
+        """Fills the results from `first` on, and returns how many."""
+        assert results.ends is not None
+        ends = results.ends[first:]
+        scale = self._scale if signal.dtype == np.int16 else 0.0
+        outputs = outputs_from(results, first), pointer(ends, "int64_t")
+        count = check(
+            lib.host_classify_samples(self._c, pointer(signal), len(signal), scale, *outputs)
+        )
+        ends[:count] += self._instants
+        self._instants += len(signal)
+        return count
+
+    def _take_in_parts(self, signal: Array, results: Results) -> None:
+        """For windows that do not depend on the ones before."""
+        window = self._model.window
+        head = -self._c.filled % window
+        first = self._take(signal[:head], results, 0)
+        rest, count = signal[head:], len(results) - first
+
+        def take(start: int, stop: int) -> None:
+            part = Stream(self._model, self._scale, *self._wanted)
+            part.set_speed(self._c.rpm)
+            part._instants = self._instants + start * window
+            part._take(rest[start * window : stop * window], results, first + start)
+
+        in_parts(count, rest.size, take)
+        self._instants += count * window
+        self._take(rest[count * window :], results, len(results))
 
     def flush(self) -> Results:
         """Ends the signal, and answers its unfinished last window if it has one."""

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define STACK_WORDS 2048
+#define CACHE_LINE 64u
 
 /* A workspace and a row buffer for one call, which is what makes a model safe across threads. */
 typedef struct {

@@ -4,8 +4,6 @@
 #include "score.h"
 #include "vector/vector.h"
 
-#define CACHE_LINE 64u
-
 /* A finite double beyond float's range is an outlier, not a missing value. */
 static inline float narrow(double value) {
     float narrowed = (float)value;

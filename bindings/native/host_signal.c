@@ -12,6 +12,13 @@ static void record_window(const eb_stream *stream, const eb_workspace *workspace
     }
 }
 
+/* The next samples then arrive from memory while this window is transformed. */
+static void fetch_ahead(const char *next, size_t bytes) {
+    for (size_t at = 0; at < bytes && at < 4096; at += CACHE_LINE) {
+        __builtin_prefetch(next + at);
+    }
+}
+
 ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t instants,
                                 float scale, host_outputs outputs, int64_t *ends) {
     const eb_model *model = stream->model;
@@ -19,6 +26,7 @@ ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t i
     if (!acquire(&memory, model)) {
         return EB_ERROR_MEMORY;
     }
+    const size_t instant_bytes = model->axes * (scale != 0.0f ? sizeof(int16_t) : sizeof(float));
     size_t windows = 0;
     eb_error error = EB_SUCCESS;
     for (size_t at = 0; at < instants && (error == EB_SUCCESS || error == EB_ERROR_NOT_READY);) {
@@ -27,6 +35,7 @@ ptrdiff_t host_classify_samples(eb_stream *stream, const char *samples, size_t i
         at += scale != 0.0f
                   ? eb_stream_push_s16(stream, (const int16_t *)start + first, instants - at, scale)
                   : eb_stream_push(stream, (const float *)start + first, instants - at);
+        fetch_ahead(samples + at * instant_bytes, (instants - at) * instant_bytes);
         eb_result result;
         error = eb_stream_process(stream, &memory.workspace, &result);
         if (error == EB_SUCCESS) {

@@ -6,14 +6,17 @@
 #define RESCALE_DB 192.65920f
 #define WIDEST_SPAN 1048576.0f
 
-EB_INLINE void scan_quad(const float **samples, eb_sum *sum, eb_range ranges[EB_SUM_VECTORS]) {
-    eb_vec v[4];
+/* Each four samples meet the next four before the running totals, which halves the waiting. */
+EB_INLINE void scan_two_quads(const float **samples, eb_sum *sum, eb_range ranges[EB_SUM_VECTORS]) {
+    eb_vec v[8];
     eb_load_quad(samples, v, 0);
+    eb_load_quad(samples, v + 4, 1);
     EB_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int part = i % EB_SUM_VECTORS;
-        sum->part[part] = eb_add(sum->part[part], v[i]);
-        ranges[part] = eb_range_widen(ranges[part], v[i], *samples + (i - 4) * EB_LANES);
+        const int part = i % EB_SUM_VECTORS, first = EB_LANES == 1 ? i : 2 * i;
+        const eb_vec a = v[first], b = v[first + EB_SUM_VECTORS];
+        sum->part[part] = eb_add(sum->part[part], eb_add(a, b));
+        ranges[part] = eb_range_widen(ranges[part], a, b, *samples + (first - 8) * EB_LANES);
     }
 }
 
@@ -26,8 +29,7 @@ EB_OUTLINE float scan_samples(const float *samples, uint32_t count, float low[4]
         ranges[i] = eb_range_of(samples + i);
     }
     for (const float *end = samples + count; samples != end;) {
-        scan_quad(&samples, &sum, ranges);
-        scan_quad(&samples, &sum, ranges);
+        scan_two_quads(&samples, &sum, ranges);
     }
     EB_UNROLL
     for (int i = 0; i < EB_SUM_VECTORS; i++) {

@@ -129,8 +129,9 @@ EB_INLINE void eb_load_axes_s16(const int16_t *from, int axes, eb_vec v[3]) {
     }
 }
 
-EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
-    eb_range wider = {vminq_f32(range.low, v), vmaxq_f32(range.high, v)};
+EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec a, eb_vec b, const float *at) {
+    eb_range wider = {vminq_f32(range.low, vminq_f32(a, b)),
+                      vmaxq_f32(range.high, vmaxq_f32(a, b))};
     (void)at;
     return wider;
 }

@@ -158,11 +158,9 @@ EB_INLINE eb_range eb_range_of(const float *at) {
     return range;
 }
 
-/* `v` is the vector stored `at`: each core takes the form that it reaches faster. */
-EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
+EB_INLINE eb_range eb_range_with(eb_range range, const float *at) {
     int32_t key = eb_sort_key(*(const eb_word *)at);
     uint32_t above_low = (uint32_t)key - range.low;
-    (void)v;
     if (EB_UNLIKELY(above_low > range.span)) {
         if (key < (int32_t)range.low) {
             range.span -= above_low;
@@ -172,6 +170,13 @@ EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
         }
     }
     return range;
+}
+
+/* a and b are the vectors stored `at` and four floats later: each core takes the form that it
+ * reaches faster. */
+EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec a, eb_vec b, const float *at) {
+    (void)a, (void)b;
+    return eb_range_with(eb_range_with(range, at), at + 4);
 }
 
 EB_INLINE void eb_range_store(eb_range range, float *low, float *high) {

@@ -81,8 +81,9 @@ EB_INLINE void eb_load_axes(const float *from, int axes, eb_vec v[3]){EB_GATHER_
 EB_INLINE
     void eb_load_axes_s16(const int16_t *from, int axes, eb_vec v[3]){EB_GATHER_AXES(from, axes, v)}
 
-EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec v, const float *at) {
-    eb_range wider = {_mm_min_ps(range.low, v), _mm_max_ps(range.high, v)};
+EB_INLINE eb_range eb_range_widen(eb_range range, eb_vec a, eb_vec b, const float *at) {
+    eb_range wider = {_mm_min_ps(range.low, _mm_min_ps(a, b)),
+                      _mm_max_ps(range.high, _mm_max_ps(a, b))};
     (void)at;
     return wider;
 }
