@@ -1,0 +1,58 @@
+"""The `report` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import edgebayes
+
+from . import printing
+from .app import Json, Label, ModelFile, app, with_options
+from .recording_commands import BearingNames, FaultOrders, Geometries, reading_options
+
+
+def report_options(
+    explain: Annotated[
+        int | None, Option(metavar="N", min=1, help="The row or window to walk through, from 1.")
+    ] = None,
+    clips: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The gateway's state folder, if it has moved.")
+    ] = None,
+    bearing: BearingNames = None,
+    geometry: Geometries = None,
+    orders: FaultOrders = None,
+) -> None:
+    """What `report` passes on as it is."""
+
+
+@app.command()
+@with_options(report_options, reading_options)
+def report(
+    model: ModelFile,
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="What `predict` takes, or a gateway's log or state folder."),
+    ],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE.html", help="The page.")],
+    label: Label = None,
+    target: Annotated[
+        list[str] | None,
+        Option(
+            "--target",
+            metavar="TARGET",
+            help="A core to emulate, or none; by default cortex-a53. Repeat for more.",
+        ),
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Write one HTML page on how a model does, and why."""
+    if target:
+        options["targets"] = [name for name in target if name != "none"]
+    written = edgebayes.report(model, data, output, label=label, **options)
+    if json:
+        printing.as_json(written)
+        return
+    for line in (written.verdict, *written.cautions, f"Wrote {written.path}"):
+        print(printing.shown(line))

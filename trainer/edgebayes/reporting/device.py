@@ -1,0 +1,52 @@
+"""What a model takes of a device."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from edgebayes_runtime import EdgebayesError, Model, blob
+from edgebayes_runtime.device.batch import Batch
+from edgebayes_runtime.device.comparison import Validation, compare_under_emulation
+from edgebayes_runtime.device.firmware import build_firmware
+from edgebayes_runtime.device.targets import Target
+
+from .charts import Bar
+from .wording import size
+
+EMULATED_INPUTS = 16
+_PARTS = {
+    **dict.fromkeys([*blob.blocks.BLOCKS, b"TEXT"], "likelihoods"),
+    **dict.fromkeys([b"CLAS", b"feat", b"cats"], "names"),
+    **dict.fromkeys([*blob.front_ends.FRONT_ENDS, b"PICK", b"XFRM"], "preparing the input"),
+    b"HEAD": "priors and limits",
+}
+_REST = "notes and framing"
+
+
+class Emulation(NamedTuple):
+    target: str
+    validation: Validation | None
+    failure: str | None = None
+
+
+def blob_parts(model: Model) -> list[Bar]:
+    sizes: dict[str, int] = {}
+    for tag, section in blob.sections(model.blob):
+        if tag in _PARTS:
+            sizes[_PARTS[tag]] = sizes.get(_PARTS[tag], 0) + len(section)
+    sizes[_REST] = len(model.blob) - sum(sizes.values())
+    ordered = sorted(sizes.items(), key=lambda pair: -pair[1])
+    return [Bar(name, count / ordered[0][1], size(count)) for name, count in ordered]
+
+
+def emulations(
+    model: Model, batches: Iterable[Batch], targets: Sequence[Target]
+) -> list[Emulation]:
+    """A missing tool, or a core that is too small, is something to report, not an error."""
+    kept, found = list(batches) if targets else [], []
+    for target in targets:
+        try:
+            validation = compare_under_emulation(model, kept, build_firmware(target))
+            found.append(Emulation(target.name, validation))
+        except EdgebayesError as error:
+            found.append(Emulation(target.name, None, str(error)))
+    return found

@@ -1,0 +1,29 @@
+"""Fills the templates. What comes from a user's files is escaped, and no script is run."""
+
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from edgebayes_runtime.device.comparison import ASSUMED_CYCLES_PER_INSTRUCTION
+
+from . import charts, wording
+
+# Control characters have no glyph, and lone surrogates, from a file's name, no encoding.
+_UNPRINTABLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+_UNPRINTABLE |= dict.fromkeys([*range(0x7F, 0xA0), *range(0xD800, 0xE000)], 0xFFFD)
+
+
+def render(sections: dict[str, Any]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = ("percent", "chance", "number", "factor", "change", "counted", "duration", "size")
+    environment.filters |= {name: getattr(wording, name) for name in filters}
+    environment.globals |= {"charts": charts, "cycles": ASSUMED_CYCLES_PER_INSTRUCTION}
+    page = environment.get_template("page.html").render(sections, version=version("edgebayes"))
+    return page.translate(_UNPRINTABLE)

@@ -1,0 +1,57 @@
+"""Numbers as the page writes them."""
+
+import math
+
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """Never rounds some to none, or most to all."""
+    least = 10.0**-decimals
+    if 0 < 100 * share < least:
+        return f"<{least:g}%"
+    if 100 - least < 100 * share < 100:
+        return f">{100 - least:g}%"
+    return f"{100 * share:.{decimals * (0 < share < 1)}f}%"
+
+
+def chance(probability: float) -> str:
+    """A model is never certain, whatever a float says."""
+    return percent(min(max(probability, 1e-9), 1 - 1e-9))
+
+
+def number(value: float) -> str:
+    """About three significant digits."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value + 0:.3g}"
+
+
+def factor(nats: float) -> str:
+    """How many times the larger side of these odds is the smaller."""
+    decades = abs(nats) / math.log(10)
+    if decades > 5.5:
+        return "10" + f"{decades:.0f}".translate(_SUPERSCRIPTS)
+    return number(float(f"{10**decades:.{2 if decades > 0.05 else 3}g}"))
+
+
+def change(nats: float) -> str:
+    """What this evidence does to the odds."""
+    sign = "\N{MULTIPLICATION SIGN}" if nats >= 0 else "\N{DIVISION SIGN}"
+    return f"{sign} {factor(nats)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("es" if noun.endswith("s") else "s") * (count != 1)
+
+
+def time_unit(seconds: float) -> tuple[int, str]:
+    return next((unit for unit in _TIME_UNITS if seconds >= 2 * unit[0]), (1, "s"))
+
+
+def duration(seconds: float) -> str:
+    size, name = time_unit(seconds)
+    return f"{number(seconds / size)} {name}"
+
+
+def size(count: int) -> str:
+    return f"{count:,} bytes" if count < 1024 else f"{number(count / 1024)} KB"
