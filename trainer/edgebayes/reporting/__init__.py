@@ -21,6 +21,7 @@ from ..inputs import Inputs, ModelSource, as_model, open_inputs, refuse_options
 from ..progress import track
 from ..vibration.bearings import Numbers, named_bearings
 from . import device, sections, verdict
+from .charts import class_colours
 from .gateway_log import GatewayLog, clips_in, is_log
 from .page import render
 from .sections import Sections
@@ -97,9 +98,7 @@ def _of_data(request: _Request, data: DataPath) -> Sections:
         found |= sections.labelled(survey, figures)
     else:
         found = {"verdict": verdict.of_unlabelled(survey), **sections.unlabelled(survey)}
-    if not isinstance(model.contents.front_end, Life):
-        found |= sections.features(survey)
-    found |= sections.statuses(survey) | sections.vibration(survey)
+    found |= sections.features(survey) | sections.statuses(survey) | sections.vibration(survey)
     return found | sections.one_answer(survey, example) | request.emulated(inputs)
 
 
@@ -113,7 +112,7 @@ def _of_clips(request: _Request, manifests: Sequence[Path]) -> tuple[Survey, Sec
             survey.add(part, group=name)
     request.check_chosen(survey)
     alarms = {name: name.partition("-")[2] for name in clips}
-    known = sections.class_colours(request.model)
+    known = class_colours(request.model)
     colours = {name: known[alarm] for name, alarm in alarms.items() if alarm in known}
     found = {"spectra": survey.spectra.drawn(list(clips), colours, alarms), "clips": len(manifests)}
     found |= sections.one_answer(survey, survey.chosen or survey.last)
@@ -134,7 +133,7 @@ def _of_gateway(request: _Request, path: Path, clips: DataPath | None) -> Sectio
     return {
         "verdict": verdict.of_log(log, _checksum(model)),
         "log": log,
-        "trends": [log.trend(sections.class_colours(model) if is_named else {})],
+        "trends": [log.trend(class_colours(model) if is_named else {})],
         **(_of_clips(request, manifests)[1] if manifests else {}),
     }
 
@@ -194,7 +193,7 @@ def report(
         "today": date.today(),
         "is_life": isinstance(front_end, Life),
         "noun": verdict.noun_of(opened),
-        "colours": sections.class_colours(opened),
+        "colours": class_colours(opened),
         "blob_parts": device.blob_parts(opened),
     }
     page = render(found).encode()

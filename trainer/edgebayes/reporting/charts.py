@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import dates, ticker
 from numpy.typing import ArrayLike
 
-from edgebayes_runtime import Array
+from edgebayes_runtime import Array, Model
 
 from .wording import time_unit
 
@@ -26,6 +26,14 @@ def colours_of(names: Sequence[str]) -> dict[str, str]:
     """A colour each while there are enough to go round."""
     enough = len(names) <= len(PALETTE)
     return {name: PALETTE[index * enough] for index, name in enumerate(names)}
+
+
+def class_colours(model: Model) -> dict[str, str]:
+    """The calm colour goes to the usual class, and the loud ones to the others."""
+    names, priors = model.classes.astype(str).tolist(), model.contents.class_priors.round(1)
+    order = sorted(range(len(names)), key=lambda i: (names[i].lower() != "normal", -priors[i]))
+    colours = colours_of([names[index] for index in order])
+    return {name: colours[name] for name in names}
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from edgebayes_runtime import Array, Model
-from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime.blob.front_ends import Bands, Life
 from edgebayes_runtime.blob.orders import FAULTS, Orders
 from edgebayes_runtime.explanation import feature_names, number_text
 
-from .charts import GREY, INK, PALETTE, Axis, Bar, Plot, colours_of, stairs
+from .charts import BLUE, GREY, INK, PALETTE, Axis, Bar, Plot, class_colours, colours_of, stairs
 from .wording import number
 
 _MOST_CARDS = 5
+_MOST_RIDGES = 12
 _MOST_BARS = 12
 _MOST_VALUES = 10
 _PROBES = 160
@@ -22,6 +23,11 @@ _PAIR_PROBES = 40
 _HISTOGRAM_BINS = 32
 _SKEWED = 10  # times the median, that the largest value is
 _TAILS = 0.002  # of each class, which the axis leaves out
+_LIFE_TITLES = {
+    "age": ("Age", ""),
+    "rpm": ("Speed", "rpm"),
+    "rise": ("Rise of the vibration", "dB above its quietest"),
+}
 _ORDER_TITLES = {
     "strongest": "score of the strongest fault comb",
     **{fault: f"score of the {fault} comb" for fault in FAULTS},
@@ -77,8 +83,10 @@ def _shares(model: Model, features: Sequence[int], values: Array) -> Array:
     return np.asarray(likelihoods / likelihoods.sum(axis=1, keepdims=True))
 
 
-def _legend(model: Model, shares: Array) -> tuple[Array, dict[str, str]]:
-    """All classes, or the ones that these shares move the most."""
+def _legend(model: Model, shares: Array, most: int = len(PALETTE)) -> tuple[Array, dict[str, str]]:
+    """All classes if there are at most so many, or else the few that these shares move the most."""
+    if len(model.classes) <= most:
+        return np.arange(len(model.classes)), class_colours(model)
     shown = np.sort(np.argsort(-np.ptp(shares, axis=0), kind="stable")[: len(PALETTE)])
     return shown, colours_of(model.classes[shown].astype(str).tolist())
 
@@ -124,7 +132,7 @@ def _ridges(model: Model, sample: Sample, feature: int, name: str) -> Card:
         grid = np.linspace(x.low, x.high, _PROBES)
         probes = unit * np.sinh(grid)
     shares = _shares(model, [feature], probes[:, None])
-    shown, legend = _legend(model, shares)
+    shown, legend = _legend(model, shares, _MOST_RIDGES)
     edges = np.linspace(x.low, x.high, _HISTOGRAM_BINS + 1)
     if (np.nan_to_num(values) % 1 == 0).all():  # or bins would hold unequally many whole numbers
         step = np.ceil(edges[1] - edges[0])
@@ -177,6 +185,27 @@ def _pair_map(model: Model, sample: Sample, features: list[int], names: list[str
         own = shares.argmax(axis=1) == index
         plot.boxes(list(corners[:, own]), 0.75 * (shares[own, index] - even) / (1 - even), colour)
     return Card(" with ".join(names), legend, map=plot)
+
+
+def life_maps(model: Model, sample: Sample) -> list[Card]:
+    """Per feature, a map of which remaining lives each of its values favours."""
+    front_end, found = model.contents.front_end, []
+    assert isinstance(front_end, Life)
+    y = Axis.of_seconds(0, len(model.classes) * front_end.stage_s, "time left", 4)
+    for feature in model.contents.input_features.tolist():
+        if np.isfinite(sample.rows[:, feature]).any():
+            name = front_end.feature_names[feature]
+            x = _axis(model, sample, feature, _LIFE_TITLES[name][1])
+            x = Axis.of_seconds(x.low, x.high, name) if name == "age" else x
+            edges = np.linspace(x.low, x.high, _PAIR_PROBES + 1)
+            shares = _shares(model, [feature], (edges[1:, None] + edges[:-1, None]) / 2)
+            columns, stages = np.indices(shares.shape).reshape(2, -1)
+            times = stages * front_end.stage_s
+            corners = edges[columns], edges[columns + 1], times, times + front_end.stage_s
+            strengths = (shares / shares.max(axis=1, keepdims=True)).ravel().round(1)
+            plot = Plot(x, y, y.title).boxes(corners, strengths, BLUE)
+            found.append(Card(_LIFE_TITLES[name][0], {}, map=plot))
+    return found
 
 
 def cards(model: Model, sample: Sample, ranked: Sequence[tuple[str, float]]) -> list[Card]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgebayes_runtime import Explanation, Model
+from edgebayes_runtime import Explanation
 from edgebayes_runtime.blob.front_ends import Baseline, Life
 from edgebayes_runtime.results import STATUSES
 
@@ -13,7 +13,7 @@ from ..evaluation import NO_CLASS, Evaluation
 from ..ranking import rank_by_use
 from . import accuracy, likelihoods, trends, walk
 from .cases import Case
-from .charts import GREY, Axis, Bar, colours_of
+from .charts import GREY, Axis, Bar, class_colours
 from .survey import CONFIDENCE_EDGES, Survey, life_groups
 from .wording import percent
 
@@ -44,10 +44,6 @@ class Told(NamedTuple):
         return [clue for clue in clues[:_REASONS] if clue[1] > 0] + against
 
 
-def class_colours(model: Model) -> dict[str, str]:
-    return colours_of(model.classes.astype(str).tolist())
-
-
 def _told(survey: Survey, case: Case) -> Told:
     model, details = survey.model, case.details
     file = "/".join(Path(case.source).parts[-1 - ("start_s" in details) :])
@@ -55,7 +51,7 @@ def _told(survey: Survey, case: Case) -> Told:
     place += f", row {details['row']:,}" if "row" in details else ""
     truth = None if case.truth == NO_CLASS else survey.tally.names[case.truth]
     is_wrong = truth not in (None, str(case.result.label))
-    why = walk.explain_against(model, case.row, case.truth) if is_wrong else model.explain(case.row)
+    why = walk.explained(model, case.row, case.truth if is_wrong else None)
     return Told(case.number, place, truth, case, why)
 
 
@@ -127,6 +123,8 @@ def features(survey: Survey) -> Sections:
     model, sample = survey.model, likelihoods.Sample(*survey.sample.rows())
     if not len(sample.rows):
         return {}
+    if isinstance(model.contents.front_end, Life):
+        return {"cards": likelihoods.life_maps(model, sample)}
     if isinstance(model.contents.front_end, Baseline):
         ranked = likelihoods.surprises(model, sample.rows[:: -(-len(sample.rows) // _ODD_ROWS)])
     elif len(model.classes) > 1:

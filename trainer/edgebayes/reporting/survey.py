@@ -159,7 +159,7 @@ class Survey:
             if windows.recording.rul_s is not None:
                 left_s = windows.recording.rul_s - windows.starts_s
             stages = np.digitize(left_s / front_end.stage_s, _LIFE_STAGES)
-            return np.take(life_groups(front_end)[::-1], stages)
+            return np.asarray(np.take(life_groups(front_end)[::-1], stages))
         if seen.truths[0] != NO_CLASS:
             return np.array(self.tally.names[seen.truths[0]])
         return results.status if len(self.model.classes) == 1 else trends.labels_of(results)

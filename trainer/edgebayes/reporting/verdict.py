@@ -242,7 +242,7 @@ def of_life(survey: Survey, figures: LifeFigures | None) -> Verdict:
     ]
     method.append(
         "Errors are averaged per specimen first. They hold only for specimens that were not used "
-        "in training; `train` prints the figures with each one held out."
+        "in training, which itself prints the figures with each one held out."
     )
     cautions = _odd_inputs(survey)
     if figures.covered < _INTERVAL_COVERS - 0.1:

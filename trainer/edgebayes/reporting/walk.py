@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgebayes_runtime import Explanation, Model, blob
+from edgebayes_runtime import Contribution, Explanation, Model, blob
 from edgebayes_runtime.blob.front_ends import Life
+from edgebayes_runtime.explanation import feature_names, number_text
 
 from .charts import BLUE, Axis, Plot, stairs
 from .wording import counted, factor
@@ -46,10 +47,9 @@ class Walk(NamedTuple):
         return [self.prior, *self.steps][-1]
 
 
-def explain_against(model: Model, row: Any, rival: int) -> Explanation:
-    """As Model.explain, but against this class, however far behind it came."""
+def _against(model: Model, row: Any, rival: int | None) -> Explanation:
     contents, why = model.contents, model.explain(row)
-    if rival >= len(model.classes) or why.runner_up == model.classes[rival]:
+    if rival is None or rival >= len(model.classes) or why.runner_up == model.classes[rival]:
         return why
     contenders = [model.classes.tolist().index(why.winner), rival]
     priors = np.where(
@@ -57,6 +57,23 @@ def explain_against(model: Model, row: Any, rival: int) -> Explanation:
     )
     duel = Model(blob.encode(replace(contents, priors=priors)))
     return duel.explain(row)._replace(result=why.result)
+
+
+def _by_value(model: Model, row: Any, clue: Contribution) -> Contribution:
+    """A column's value is easier to read than the edges of its bin."""
+    contents, names, parts = model.contents, feature_names(model.contents), []
+    for name in clue.features:
+        if contents.front_end or not np.isfinite(value := row[index := names.index(name)]):
+            return clue
+        categories = dict(enumerate(contents.categories.get(index, ())))
+        parts.append(f"{name} = {categories.get(value) or number_text(value)}")
+    return clue._replace(description=" with ".join(parts))
+
+
+def explained(model: Model, row: Any, rival: int | None) -> Explanation:
+    """As Model.explain, but against this class if one is given, however far behind it came."""
+    why = _against(model, row, rival)
+    return why._replace(contributions=[_by_value(model, row, one) for one in why.contributions])
 
 
 def _odds_axis(places: list[float]) -> Axis:

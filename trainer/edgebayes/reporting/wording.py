@@ -3,7 +3,7 @@
 import math
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
+_TIME_UNITS = ((86400, "days", 2), (3600, "h", 1), (60, "min", 2))  # and the fewest of each
 
 
 def percent(share: float, decimals: int = 1) -> str:
@@ -45,7 +45,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def time_unit(seconds: float) -> tuple[int, str]:
-    return next((unit for unit in _TIME_UNITS if seconds >= 2 * unit[0]), (1, "s"))
+    fitting = ((size, name) for size, name, fewest in _TIME_UNITS if seconds >= fewest * size)
+    return next(fitting, (1, "s"))
 
 
 def duration(seconds: float) -> str:
