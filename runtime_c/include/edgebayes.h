@@ -5,6 +5,7 @@
 #ifndef EDGEBAYES_H
 #define EDGEBAYES_H
 
+#include "edgebayes/counters.h"
 #include "edgebayes/model.h"
 #include "edgebayes/result.h"
 #include "edgebayes/stream.h"
