@@ -18,6 +18,7 @@ from .parallel import in_parts, outputs_from
 from .priors import Priors, changed_priors
 from .results import REASONS, STATUSES, Result, Results, allocate
 from .rows import as_rows
+from .sparse import classify_sparse, dense_rows, is_sparse_input
 from .stream import INT16_SCALE, Stream, classify_signal, classify_window
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -46,6 +47,7 @@ class Model:
         self.sample_rate: int = self._c.sample_rate
         self.window: int = self._c.window
         self.axes: int = self._c.axes
+        self.is_sparse = self._c.front_end_tag.to_bytes(4, "little") == b"SPRS"
         self.workspace_bytes: int = self._c.workspace_bytes
         self.stream_bytes: int = lib.eb_stream_bytes(self._c, 1)
         self._labels = (None, *self.classes.tolist())
@@ -105,7 +107,7 @@ class Model:
 
     def rows(self, inputs: Any) -> Array:
         """The rows as the device takes them: numbers, in the model's order of features."""
-        return as_rows(inputs, self)
+        return dense_rows(self, inputs) if is_sparse_input(self, inputs) else as_rows(inputs, self)
 
     def with_priors(self, priors: Priors) -> "Model":
         """This model for a site where the classes are as common as given: a share per class, or a
@@ -129,6 +131,8 @@ class Model:
         if self.sample_rate and self._is_signal(array := np.asarray(inputs)):
             wanted = {"scores": scores, "probabilities": probabilities, "features": features}
             return classify_signal(self, array, rpm, **wanted)
+        if is_sparse_input(self, inputs):
+            return classify_sparse(self, inputs, scores, probabilities)
         rows = self.rows(inputs)
         results, _ = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
         self._classify_rows(rows, results, None)
@@ -136,7 +140,7 @@ class Model:
 
     def predict(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A label per input. Bad input is answered from the priors; results() tells it apart."""
-        if self.sample_rate:
+        if self.sample_rate or self.is_sparse:
             indices = self.results(inputs, rpm=rpm).class_index
         else:
             rows = self.rows(inputs)

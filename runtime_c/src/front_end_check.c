@@ -3,6 +3,7 @@
 #include "life.h"
 #include "orders.h"
 #include "sections.h"
+#include "sparse_section.h"
 
 EB_INLINE int is_power_of_two(uint32_t n) { return n != 0 && (n & (n - 1)) == 0; }
 
@@ -123,6 +124,10 @@ EB_COLD eb_error eb_open_front_end(eb_model *model, uint32_t tag, eb_section sec
 #if !defined(EB_WITHOUT_ORDR)
     case EB_TAG_ORDR:
         return is_first && open_orders(model, section) ? EB_SUCCESS : EB_ERROR_MALFORMED;
+#endif
+#if !defined(EB_WITHOUT_SPRS)
+    case EB_TAG_SPRS:
+        return is_first && eb_sparse_is_sound(model, section) ? EB_SUCCESS : EB_ERROR_MALFORMED;
 #endif
     default:
         (void)is_first;

@@ -9,6 +9,7 @@ import numpy as np
 from .._c import Array, lib
 from .container import Reader
 from .orders import Orders
+from .sparse import Sparse
 
 MAX_AXES: int = lib.EB_MAX_AXES
 MIN_WINDOW: int = lib.EB_MIN_WINDOW
@@ -149,6 +150,6 @@ class Life(Bands):
 
 
 FrontEnd = Bands | Orders
-FRONT_ENDS: dict[bytes, type[FrontEnd]] = {
-    kind.TAG: kind for kind in (Bands, Baseline, Life, Orders)
+FRONT_ENDS: dict[bytes, type[FrontEnd | Sparse]] = {
+    kind.TAG: kind for kind in (Bands, Baseline, Life, Orders, Sparse)
 }
