@@ -6,7 +6,7 @@ from pathlib import Path
 from cffi import FFI
 
 PUBLIC = Path("runtime_c/include/edgebayes")
-FIRST = [PUBLIC / "result.h", PUBLIC / "model.h", PUBLIC / "stream.h"]
+FIRST = [PUBLIC / "result.h", PUBLIC / "model.h", PUBLIC / "stream.h", PUBLIC / "text.h"]
 FIRST += [Path("bindings/native/host_rows.h")]
 HEADERS = list(dict.fromkeys([*FIRST, *sorted(Path("bindings/native").glob("host_*.h"))]))
 FOLDERS = [Path("runtime_c/src"), Path("bindings/native")]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import text_reference
+
 f32 = np.float32
 
 
@@ -192,7 +194,7 @@ def probabilities_of(class_scores, scale):
 
 
 @np.errstate(all="ignore")
-def score(blob, features):
+def score(blob, features, texts=()):
     sections = read_sections(blob)
     named = dict(sections)
     _, classes, columns, scale, _ = struct.unpack_from("<IHHII", named["HEAD"])
@@ -213,12 +215,20 @@ def score(blob, features):
             costs, dropped, beyond = BLOCKS[tag](data, inputs[at:], columns)
             scores, missing, outside = scores - costs, missing + dropped, outside or beyond
             at += struct.unpack_from("<I", data)[0]
-    scores = (priors if missing == len(inputs) else scores).tolist()
+    is_bad = missing == len(inputs)
+    scores = priors if is_bad else scores
+    is_odd = not is_bad and (outside or scores.max() < limits[scores.argmax()])
+    if texts:
+        text_costs, is_unknown = text_reference.costs(named["TEXT"], texts, columns)
+        present = [own for own in text_costs if own is not None]
+        scores = np.maximum(scores - sum(present), -0x68000000)
+        is_bad, is_odd = is_bad and not present, is_odd or is_unknown
+        missing += len(texts) - len(present)
+    scores = scores.tolist()
 
     class_scores = [max(scores[first[i] : first[i + 1]]) for i in range(classes)]
     probabilities = probabilities_of(class_scores, scale)
-    if missing == len(inputs):
+    if is_bad:
         return Answer(scores, probabilities, -1, "bad_input", missing)
-    column = scores.index(max(scores))
-    status = "unfamiliar" if outside or scores[column] < limits[column] else "ok"
+    status = "unfamiliar" if is_odd else "ok"
     return Answer(scores, probabilities, class_scores.index(max(scores)), status, missing)

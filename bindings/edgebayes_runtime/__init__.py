@@ -6,6 +6,7 @@ from .explanation import Contribution, Explanation
 from .model import Model
 from .results import Result, Results
 from .stream import Stream
+from .terms import Term
 
 __all__ = [
     "Array",
@@ -19,4 +20,5 @@ __all__ = [
     "Result",
     "Results",
     "Stream",
+    "Term",
 ]

@@ -44,6 +44,7 @@ class Results:
     probabilities: Array | None = None
     features: Array | None = None
     ends: Array | None = None
+    terms: Array | None = None  # per input with text: its known terms, and all its terms
 
     @property
     def class_index(self) -> Array:

@@ -1,18 +1,20 @@
 """From users' rows (arrays, data frames, dicts, mixed lists) to the numbers that a blob scores."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ._c import Array
 from .errors import InputError
+from .texts import TextRows
 
 if TYPE_CHECKING:
     from .model import Model
 
 MOST_STRAY_WORDS = 0.1  # of a column of numbers
+_NAN = np.float32(np.nan)
 _MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
 _MISSING_NUMBER = {"-", "--", "none"}  # which could be a category
 
@@ -119,7 +121,8 @@ def category_codes(array: Array, categories: Sequence[str]) -> Array:
 def _matched(columns: Columns, model: "Model") -> dict[int, Array]:
     """The columns that the model scores, by feature."""
     contents = model.contents
-    used = sorted(set(contents.input_features.tolist()))
+    texts = contents.text.features if contents.text else ()
+    used = sorted({*contents.input_features.tolist(), *texts})
     names = contents.feature_names
     if names is None or columns.names is None or list(columns.names) == names:
         if len(columns.arrays) != model.feature_count:
@@ -139,9 +142,11 @@ def _matched(columns: Columns, model: "Model") -> dict[int, Array]:
     return matched
 
 
-def as_rows(inputs: Any, model: "Model") -> Array:
+def as_rows(inputs: Any, model: "Model") -> Any:
     """Named columns are matched by name. An array of numbers alone is taken as it is, so there a
-    text category is its code."""
+    text category is its code. A model with text gives TextRows, and any other an array."""
+    if model._c.text_count:
+        return as_text_rows(inputs, model)
     if hasattr(inputs, "toarray"):
         inputs = inputs.toarray()
     is_list = type(inputs) is list and inputs and not hasattr(inputs[0], "keys")
@@ -155,9 +160,41 @@ def as_rows(inputs: Any, model: "Model") -> Array:
         return np.require(inputs, np.float32 if inputs.dtype == np.float32 else np.float64, ["A"])
 
     columns = as_columns(inputs)
+    return _numbers(_matched(columns, model), len(columns.arrays[0]), model)
+
+
+def is_one_column(inputs: Any) -> bool:
+    """A list, array or series of single cells, where a table has rows."""
+    if isinstance(inputs, list | tuple) and not isinstance(inputs, Columns):
+        return not inputs or isinstance(inputs[0], str | bytes | float | int | None)
+    return len(getattr(inputs, "shape", ())) == 1 or type(inputs).__name__.endswith("Array")
+
+
+def as_text_rows(inputs: Any, model: "Model") -> TextRows:
+    """A model with one text takes that column alone, too: any others then count as missing."""
+    if isinstance(inputs, TextRows):
+        return inputs
+    if isinstance(inputs, str | bytes):
+        raise InputError("this takes many texts: put the one in a list, or call classify")
+    inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
+    if type(inputs) is list and inputs and isinstance(inputs[0], TextRows):
+        return TextRows.joined(inputs)
+    if model.text_count == 1 and is_one_column(inputs):
+        cells = inputs if isinstance(inputs, list | tuple) else np.asarray(inputs)
+        return TextRows(np.broadcast_to(_NAN, (len(cells), model.feature_count)), [cells])
+    columns = as_columns(inputs)
+    if model.text_count == 1 == len(columns.arrays) and not model._c.input_count:
+        return as_text_rows(columns.arrays[0], model)
+    assert model.contents.text is not None
     matched = _matched(columns, model)
+    texts = [matched[feature] for feature in model.contents.text.features]
+    others = {feature: matched[feature] for feature in model.contents.input_features.tolist()}
+    return TextRows(narrowed(_numbers(others, len(texts[0]), model)), texts)
+
+
+def _numbers(matched: dict[int, Array], count: int, model: "Model") -> Array:
     contents = model.contents
-    rows = np.full((len(columns.arrays[0]), model.feature_count), np.nan, order="F")
+    rows = np.full((count, model.feature_count), np.nan, order="F")
     for feature, array in matched.items():
         if feature in contents.categories:
             rows[:, feature] = category_codes(array, contents.categories[feature])
@@ -174,7 +211,7 @@ def as_rows(inputs: Any, model: "Model") -> Array:
 
 def narrowed(values: Array) -> Array:
     """As float32, the way that the runtime's host code does it: finite values stay finite."""
-    if values.dtype == np.float32:
+    if isinstance(values, TextRows) or values.dtype == np.float32:
         return values
     largest = np.finfo(np.float32).max
     return np.where(np.isfinite(values), values.clip(-largest, largest), np.nan).astype(np.float32)

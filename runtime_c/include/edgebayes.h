@@ -8,6 +8,8 @@
 #include "edgebayes/counters.h"
 #include "edgebayes/model.h"
 #include "edgebayes/result.h"
+#include "edgebayes/sparse.h"
 #include "edgebayes/stream.h"
+#include "edgebayes/text.h"
 
 #endif

@@ -138,6 +138,14 @@ static eb_error open_section(eb_model *model, uint32_t tag, eb_section section) 
         sound = add_block(model, tag, section) && eb_weights_are_sound(model, section);
         break;
 #endif
+#if !defined(EB_WITHOUT_TEXT)
+    case EB_TAG_TEXT:
+        model->workspace_bytes = eb_text_workspace_bytes(model, section);
+        sound = model->text == NULL && model->workspace_bytes != 0;
+        model->text = section.data;
+        model->text_count = sound ? *(const uint16_t *)section.data : 0;
+        break;
+#endif
     default:
         return tag & EB_TAG_OPTIONAL ? EB_SUCCESS : eb_open_front_end(model, tag, section);
     }
@@ -178,7 +186,8 @@ static eb_error plan_workspace(eb_model *model) {
             scratch = 4 * (model->column_count + 3);
         }
     }
-    if (model->class_names == NULL || inputs == 0 || inputs != model->input_count) {
+    if (model->class_names == NULL || inputs + model->text_count == 0 ||
+        inputs != model->input_count || (model->text != NULL && model->front_end != NULL)) {
         return EB_ERROR_MALFORMED;
     }
     uint32_t per_input = 4 * eb_round_up(inputs, 4);
@@ -187,7 +196,8 @@ static eb_error plan_workspace(eb_model *model) {
     model->rows_at = model->class_scores_at + score_bytes + EB_ALIGNMENT;
     model->inputs_at = model->rows_at + per_input + EB_ALIGNMENT; /* a last vector's spare lanes */
     model->scratch_at = model->inputs_at + (model->picks != NULL ? per_input : 0);
-    model->workspace_bytes = model->scratch_at + 4 * scratch + EB_ALIGNMENT;
+    model->text_at = model->scratch_at + eb_round_up(4 * scratch, EB_ALIGNMENT);
+    model->workspace_bytes += model->text_at + EB_ALIGNMENT; /* it held what the texts need */
     return EB_SUCCESS;
 }
 
@@ -225,7 +235,7 @@ EB_COLD eb_error eb_model_open(eb_model *model, const void *blob, size_t size) {
     }
     if (error != EB_SUCCESS) {
         model->feature_count = model->class_count = model->column_count = 0;
-        model->sample_rate = model->window = 0;
+        model->sample_rate = model->window = model->text_count = 0;
         return error;
     }
     model->blob = blob;

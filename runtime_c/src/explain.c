@@ -1,5 +1,6 @@
 /* Splits the winner's lead over the runner-up into the prior's part and each term's. */
 #include "edges.h"
+#include "text_section.h"
 
 /* The two score columns that are compared, and where the current block's inputs and terms are. */
 typedef struct {
@@ -166,12 +167,18 @@ static void explain_blocks(const eb_model *model, comparison *pair, int32_t tota
     }
 }
 
-eb_error eb_explain(const eb_model *model, eb_workspace *workspace, const float *features,
-                    size_t count, eb_explanation *explanation, eb_term *terms, size_t term_count) {
-    eb_error error = eb_classify(model, workspace, features, count, &explanation->result);
-    if (error != EB_SUCCESS || term_count != model->input_count) {
-        return error != EB_SUCCESS ? error : EB_ERROR_COUNT;
-    }
+static void clear_term(eb_term *term, int32_t feature) {
+    term->feature = (uint16_t)feature;
+    term->joins_previous = 0;
+    term->evidence = 0;
+    term->low = eb_float_of(EB_SIGN_BIT | EB_EXPONENT_BITS);
+    term->high = eb_float_of(EB_EXPONENT_BITS);
+}
+
+/* Of the input that was just classified, with a term for each of its inputs cleared. */
+static comparison compare_the_best(const eb_model *model, const eb_workspace *workspace,
+                                   const float *features, eb_explanation *explanation,
+                                   eb_term *terms) {
     const int32_t *scores = eb_scores(workspace);
     comparison pair = {model->column_count, 0, 0, features, NULL, terms};
     explanation->winner = best_class(model, scores, -1, &pair.winner);
@@ -180,18 +187,48 @@ eb_error eb_explain(const eb_model *model, eb_workspace *workspace, const float 
     explanation->lead = scores[pair.winner] - scores[pair.rival];
     explanation->prior = model->priors[pair.winner] - model->priors[pair.rival];
 
-    for (size_t i = 0; i < term_count; i++) {
-        terms[i].feature = model->picks != NULL ? model->picks[i] : (uint16_t)i;
-        terms[i].joins_previous = 0;
-        terms[i].evidence = 0;
-        terms[i].low = eb_float_of(EB_SIGN_BIT | EB_EXPONENT_BITS);
-        terms[i].high = eb_float_of(EB_EXPONENT_BITS);
+    for (size_t i = 0; i < model->input_count; i++) {
+        clear_term(terms + i, model->picks != NULL ? model->picks[i] : (int32_t)i);
     }
     pair.rows = (const uint32_t *)(const void *)(workspace->memory + model->rows_at);
     if (model->picks != NULL) {
         pair.inputs = (const float *)(const void *)(workspace->memory + model->inputs_at);
     }
+    return pair;
+}
+
+eb_error eb_explain(const eb_model *model, eb_workspace *workspace, const float *features,
+                    size_t count, eb_explanation *explanation, eb_term *terms, size_t term_count) {
+    eb_error error = eb_classify(model, workspace, features, count, &explanation->result);
+    if (error != EB_SUCCESS || term_count != model->input_count) {
+        return error != EB_SUCCESS ? error : EB_ERROR_COUNT;
+    }
+    comparison pair = compare_the_best(model, workspace, features, explanation, terms);
     explain_blocks(model, &pair, explanation->lead - explanation->prior);
+    return EB_SUCCESS;
+}
+
+eb_error eb_explain_mixed(const eb_model *model, eb_workspace *workspace, const float *features,
+                          size_t count, const eb_text *texts, size_t text_count,
+                          eb_explanation *explanation, eb_term *terms, size_t term_count) {
+    eb_error error = eb_classify_mixed(model, workspace, features, count, texts, text_count,
+                                       &explanation->result);
+    if (error != EB_SUCCESS || term_count != model->input_count + text_count ||
+        (features == NULL && model->input_count != 0)) {
+        return error != EB_SUCCESS ? error : EB_ERROR_COUNT;
+    }
+    comparison pair = compare_the_best(model, workspace, features, explanation, terms);
+    int32_t of_columns = explanation->lead - explanation->prior;
+    for (size_t which = 0; which < text_count; which++) {
+        eb_term *term = terms + model->input_count + which;
+        eb_text_reading reading;
+        eb_read_text(model, workspace, which, texts + which, &reading);
+        clear_term(term, eb_text_feature(model, which));
+        term->evidence = (int32_t)(reading.sums[pair.rival] - reading.sums[pair.winner]);
+        term->is_dropped = reading.total == 0;
+        of_columns = (int32_t)((uint32_t)of_columns - (uint32_t)term->evidence);
+    }
+    explain_blocks(model, &pair, of_columns);
     return EB_SUCCESS;
 }
 

@@ -16,6 +16,7 @@
 #define EB_TAG_EDGE EB_TAG('E', 'D', 'G', 'E')
 #define EB_TAG_BERN EB_TAG('B', 'E', 'R', 'N')
 #define EB_TAG_WGHT EB_TAG('W', 'G', 'H', 'T')
+#define EB_TAG_TEXT EB_TAG('T', 'E', 'X', 'T')
 #define EB_TAG_XFRM EB_TAG('X', 'F', 'R', 'M')
 #define EB_TAG_FEAT EB_TAG('f', 'e', 'a', 't')
 #define EB_TAG_CATS EB_TAG('c', 'a', 't', 's')

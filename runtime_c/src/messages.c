@@ -44,6 +44,6 @@ const char *eb_reason_name(int reason) {
                                         "all_missing", "not_finite",        "flat",
                                         "clipped",     "too_short",         "no_speed",
                                         "too_fast",    "speed_unconfirmed", "unexplained_lines",
-                                        "new_speed"};
+                                        "new_speed",   "unknown_words",     "too_long"};
     return (size_t)reason < sizeof names / sizeof *names ? names[reason] : "";
 }

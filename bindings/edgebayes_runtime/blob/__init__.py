@@ -16,6 +16,8 @@ from .contents import (
     omissions,
     scale_for,
 )
+from .terms import TermTable
+from .text import TextSection
 
 __all__ = [
     "MAX_BYTES",
@@ -30,6 +32,8 @@ __all__ = [
     "EdgeBlock",
     "GaussianBlock",
     "GridBlock",
+    "TermTable",
+    "TextSection",
     "Transform",
     "WeightBlock",
     "assemble",

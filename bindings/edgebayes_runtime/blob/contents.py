@@ -15,6 +15,8 @@ from ..errors import ModelError
 from .blocks import BLOCKS, Block
 from .container import Reader, assemble, decode_names, encode_names, padded, sections
 from .front_ends import FRONT_ENDS, FrontEnd
+from .sparse import Sparse
+from .text import TextSection
 
 MAX_COLUMNS: int = lib.EB_MAX_COLUMNS
 MAX_FEATURES: int = lib.EB_MAX_FEATURES
@@ -47,12 +49,13 @@ class Contents:
     limits: Array
     blocks: Sequence[Block]
     picks: Array | None = None
-    front_end: FrontEnd | None = None
+    front_end: FrontEnd | Sparse | None = None
     transforms: dict[int, Transform] = field(default_factory=dict)  # by input
     feature_names: Sequence[str] | None = None
     categories: dict[int, Sequence[str]] = field(default_factory=dict)  # by feature
     notes: dict[str, Any] = field(default_factory=dict)
     reference: bytes = b""  # for drift: see reference.py
+    text: TextSection | None = None  # needs `picks`, which leave out its features
 
     @property
     def nats_per_unit(self) -> float:
@@ -114,6 +117,8 @@ def _sections_of(contents: Contents) -> Iterator[tuple[bytes, bytes]]:
         yield b"XFRM", b"".join(records)
     for block in contents.blocks:
         yield block.TAG, block.encode()
+    if contents.text:
+        yield contents.text.TAG, contents.text.encode()
     if contents.feature_names is not None:
         yield b"feat", encode_names(contents.feature_names)
     if any(contents.categories.values()):
@@ -183,6 +188,7 @@ def decode(blob: bytes) -> Contents:
         },
         feature_names=decode_names(found[b"feat"], feature_count) if b"feat" in found else None,
         categories=_decode_categories(found[b"cats"], feature_count) if b"cats" in found else {},
+        text=TextSection.decode(Reader(found[b"TEXT"]), columns) if b"TEXT" in found else None,
         notes=_decode_notes(found.get(b"note", b"{}")),
         reference=found.get(b"drft", b""),
     )
@@ -190,5 +196,5 @@ def decode(blob: bytes) -> Contents:
 
 def omissions(blob: bytes) -> list[str]:
     """The C macros that leave out of the runtime what this blob does not use."""
-    unused = {*BLOCKS, *FRONT_ENDS, b"XFRM"} - {tag for tag, _ in sections(blob)}
+    unused = {*BLOCKS, *FRONT_ENDS, b"XFRM", TextSection.TAG} - {tag for tag, _ in sections(blob)}
     return sorted(f"EB_WITHOUT_{tag.decode()}" for tag in unused)

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t sample_rate; /* Hz; this, window and axes are 0 without a vibration front end */
     uint32_t window;
     uint32_t axes;
+    uint32_t text_count;     /* the features that are texts: see text.h */
     char refused_section[8]; /* the section that eb_model_open stopped at, or "" */
 
     /* Private. */
@@ -53,6 +54,8 @@ typedef struct {
     const uint32_t *class_names, *feature_names, *categories;
     const void *front_end;
     uint32_t front_end_tag;
+    const void *text;
+    uint32_t text_at;
     eb_block blocks[EB_MAX_BLOCKS];
 } eb_model;
 
@@ -88,7 +91,8 @@ typedef struct {
  * most `size`. */
 void eb_workspace_init(eb_workspace *workspace, void *memory, size_t size);
 
-/* Classifies one row of exactly feature_count values. NaN and infinities are missing values. */
+/* Classifies one row of exactly feature_count values. NaN and infinities are missing values.
+ * It leaves out any texts: for those there is eb_classify_mixed. */
 eb_error eb_classify(const eb_model *model, eb_workspace *workspace, const float *features,
                      size_t count, eb_result *result);
 

@@ -44,7 +44,9 @@ typedef enum {
     EB_REASON_TOO_FAST = 9,           /* fewer than 64 samples a revolution */
     EB_REASON_SPEED_UNCONFIRMED = 10, /* the signal shows no shaft at the stated speed */
     EB_REASON_UNEXPLAINED_LINES = 11, /* no known fault, but something strikes regularly */
-    EB_REASON_NEW_SPEED = 12          /* the model did not learn this speed */
+    EB_REASON_NEW_SPEED = 12,         /* the model did not learn this speed */
+    EB_REASON_UNKNOWN_WORDS = 13,     /* the model knows nothing of a text, or next to nothing */
+    EB_REASON_TOO_LONG = 14           /* only the first EB_MAX_TEXT_BYTES were read */
 } eb_reason;
 
 typedef struct {
