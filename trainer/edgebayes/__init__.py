@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .drifting.command import drift, reference
     from .embedding import sdk
     from .emulation import emulate
     from .evaluation import evaluate
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from .playback import play
     from .prediction import predict
     from .recorder import record
+    from .reporting import report
     from .tables.estimator import NaiveBayes
     from .tables.sklearn_import import from_sklearn
     from .tables.training import cross_validate
@@ -25,6 +27,7 @@ __all__ = [
     "NaiveBayes",
     "bearing",
     "cross_validate",
+    "drift",
     "emulate",
     "evaluate",
     "explain",
@@ -34,6 +37,8 @@ __all__ = [
     "play",
     "predict",
     "record",
+    "reference",
+    "report",
     "rollback",
     "sdk",
     "simulate",
@@ -44,6 +49,8 @@ __all__ = [
 
 # Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
 _HOMES = {
+    "drift": "drifting.command",
+    "reference": "drifting.command",
     "play": "playback",
     "bearing": "vibration.bearing_model",
     "cross_validate": "tables.training",
@@ -52,6 +59,7 @@ _HOMES = {
     "emulate": "emulation",
     "flash": "flashing",
     "record": "recorder",
+    "report": "reporting",
     "rollback": "flashing",
     "sdk": "embedding",
     "status": "flashing",

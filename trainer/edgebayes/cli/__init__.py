@@ -15,7 +15,13 @@ def _fail(message: object, status: int) -> None:
 
 
 def _run() -> None:
-    from . import device_commands, model_commands, recording_commands  # noqa: F401 (they register)
+    from . import (  # noqa: F401 (they register)
+        device_commands,
+        drift_commands,
+        model_commands,
+        recording_commands,
+        report_commands,
+    )
     from .app import app
 
     try:

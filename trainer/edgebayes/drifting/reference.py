@@ -57,7 +57,7 @@ def _usual_answers(model: Model, sample: Sample, weights: Array) -> UsualAnswers
     for index in np.unique(sample.classes) if sample.results is not None else ():
         assert sample.results is not None
         own = sample.classes == index
-        counting.add(Results(model.classes, sample.results.answers[own]))
+        counting.add(chosen(replace(sample.results, features=None), own))
         answers = counting.restart().answers
         sums = [total + weights[own][0] * part for total, part in zip(sums, answers, strict=True)]
         recalls[index] = answers[-1][index] / own.sum()
@@ -108,10 +108,17 @@ def _gauge(watch: Watch, sample: Sample, classes: int) -> tuple[Array, float, fl
     return levels, float(np.mean(residuals**2) ** 0.5), dependence(residuals, sample.units)
 
 
+def chosen(results: Results, kept: Array) -> Results:
+    arrays = {name: own for name, own in vars(results).items() if own is not None}
+    return replace(
+        results, **{name: own[kept] for name, own in arrays.items() if name != "classes"}
+    )
+
+
 def _part(sample: Sample, kept: Array) -> Sample:
     results = sample.results
     return Sample(
-        None if results is None else Results(results.classes, results.answers[kept]),
+        None if results is None else chosen(results, kept),
         None if sample.rows is None else sample.rows[kept],
         sample.classes[kept],
         None if sample.units is None else sample.units[kept],
@@ -165,6 +172,9 @@ def take_reference(
         looks = min(looks, max(model.window * model.axes // _SAMPLES_PER_LOOK - gauges, 1))
 
     features = [_usual_feature(watch, depth, sample, weights) for watch in watches]
+    if features:  # whatever makes the features alike may do so to answers that have not varied yet
+        alike = max(answers.dependence, float(np.median([one[-1] for one in features])))
+        answers = replace(answers, dependence=alike)
     of_gauges = [_gauge(watch, sample, classes) for watch in watches[:gauges]]
     return Reference(
         watches,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgebayes_runtime import Array, Model
-from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime.blob.front_ends import Bands, Life
 from edgebayes_runtime.blob.orders import SHAFT_LEVELS, Orders
 from edgebayes_runtime.blob.reference import DEEPEST, Watch
 
@@ -17,7 +17,11 @@ _LEAST_DEPTH_FOR_SIGNALS = 2  # bands repeat each other, so finer bins tell more
 
 
 def scored_features(model: Model) -> list[int]:
-    return sorted(set(model.contents.input_features.tolist()))
+    """Those that should stay as they are, which a bearing's age and wear should not."""
+    features, front_end = set(model.contents.input_features.tolist()), model.contents.front_end
+    if isinstance(front_end, Life):
+        features &= {front_end.feature_names.index("rpm")}
+    return sorted(features)
 
 
 def _in_decibels(model: Model, feature: int) -> bool:
