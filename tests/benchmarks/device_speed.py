@@ -1,134 +1,144 @@
-"""Emulated instructions per answer beside CMSIS-DSP and emlearn, as Markdown."""
+"""Emulated instructions per answer beside CMSIS-DSP and emlearn, and the same C on this computer."""
 
-import tempfile
-import warnings
-from pathlib import Path
-
+import contest
 import numpy as np
-import peers
-from cycles import estimate_cycles
-from sklearn.datasets import load_digits
-from sklearn.naive_bayes import GaussianNB
+from measures import HOST_HEADER, Table, beside, duration, held, lead
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
+from workloads import band_model, counted_model, digits, overlapping, tones
 
 import edgebayes
-from edgebayes_runtime import Model, blob
-from edgebayes_runtime.blob.front_ends import Bands
-from edgebayes_runtime.device.batch import Batch
-from edgebayes_runtime.device.commands import Device
-from edgebayes_runtime.device.comparison import compare_under_emulation
-from edgebayes_runtime.device.emulator import emulate
-from edgebayes_runtime.device.firmware import build_firmware
-from edgebayes_runtime.device.targets import TARGETS
 
-CORES = {"A53": "cortex-a53", "M4F": "cortex-m4", "M0": "cortex-m0"}
-BINS, ROWS, WINDOW = 16, 8, 1024
-M0_STORE_BYTES = 65000
-RANDOM = np.random.default_rng(0)
+HEADER = ["", "A53", "A53 cycles, estimated", "M4F", "M0"]
+ROWS = 8
+M0_FLASH_BYTES, M0_LARGEST_WINDOW, CMSIS_LARGEST_WINDOW = 90_000, 1024, 4096
+LEAST_LEAD = (4, 1, 4, 4)  # from 32x4 up
+GOALS = {"even bins": (10, 7, 25, 70), "uneven bins": (9, 1, 20, 70)}  # at 64x10
+GAUSSIAN_GOALS = (6, 1, 14, 1)
+WINDOW_GOALS = (2.2, 1, 2.75)
 
 
-def digits(features, classes):
-    """scikit-learn's digits, dithered so that they are continuous, cut or repeated to a shape."""
-    X, y = load_digits(n_class=classes, return_X_y=True)
-    X = np.tile(X, 8)[:, 16:48] if features == 32 else np.tile(X, 8)[:, :features]
-    X = (X + RANDOM.uniform(-0.5, 0.5, X.shape)).astype(np.float32) * 14 / 16
-    return X[::2], y[::2], X[1::2], y[1::2]
+def costs(entry, cores):
+    """A figure for each column of HEADER."""
+    a53, *others = (contest.cost(entry, core) for core in cores)
+    return [*a53, *(cost.instructions for cost in others)]
 
 
-def counted_model(X, y, kind="even", regimes=1, front_end=None):
-    """Every feature, in 16 bins of 8-bit costs, by pure counting."""
-    step = 2.0 ** np.ceil(np.log2(np.ptp(X, axis=0) / (BINS - 1)))
-    origins = np.round(X.min(axis=0) / step).astype(int)
-    cells = (np.round(X / step) - origins).astype(int).clip(max=BINS - 1)
-    unit, classes = blob.nats_per_unit(blob.scale_for(1 / 16)), int(y.max()) + 1
-    tables = []
-    for own in cells.T:
-        counts = np.histogram2d(own, y, [np.arange(BINS + 1), np.arange(classes + 1)])[0] + 0.5
-        costs = np.round(-np.log(counts / counts.sum(axis=0)) / unit)
-        tables.append(np.repeat(costs, regimes, axis=1))
-    block = blob.GridBlock(step, origins, np.tile([-1e6, 1e6], (X.shape[1], 1)), tables)
-    if kind == "uneven":
-        edges = (origins[:, None] + np.arange(BINS - 1) + 0.5) * step[:, None]
-        block = blob.EdgeBlock([[blob.Bins(own, -1e6, 1e6)] for own in edges], tables)
-    columns = classes * regimes
-    parts = [np.zeros(columns), np.full(columns, blob.NO_LIMIT), [block]]
-    head = [X.shape[1], list(range(classes)), [regimes] * classes, blob.scale_for(unit)]
-    return Model(blob.encode(blob.Contents(*head, *parts, front_end=front_end)))
+def best_peer(gaussian, rows):
+    """CMSIS-DSP has no FPU to use on the M0, where emlearn's fixed point wins."""
+    cmsis = costs(contest.theirs("cmsis", gaussian, rows), ["A53", "M4F"])
+    emlearn = costs(contest.theirs("emlearn", gaussian, rows[:2]), contest.CORES)
+    return [*map(min, cmsis, emlearn), emlearn[-1]]
 
 
-def instructions(model, inputs, core):
-    batch = Batch(inputs.reshape(-1, 1) if model.window else inputs, "")
-    result = compare_under_emulation(model, [batch], build_firmware(TARGETS[CORES[core]]))
-    assert result.mismatches == 0
-    return result.instructions
+def padded(*cells):
+    return [*cells, *[""] * len(HEADER)][: len(HEADER)]
 
 
-def a53_cycles(model, inputs):
-    firmware = build_firmware(TARGETS["linux-arm64"])
-    with tempfile.TemporaryDirectory() as scratch:
-        trace = Path(scratch, "trace")
-        with emulate(firmware.target, firmware.image, trace) as port:
-            device = Device(port, timeout=300)
-            device.load(model)
-            device.push(inputs.reshape(-1, 1)) if model.window else device.classify_rows(inputs)
-        return estimate_cycles(firmware.target, firmware.image, trace, len(inputs))
+def peer_row(case, peer):
+    return padded(f"*{case}*", *(f"{count:,.0f}" for count in peer))
 
 
-def best_peer(core, gaussian, inputs, window=0):
-    """Instructions and cycles of whichever peer needs fewer instructions on this core."""
-    names = ["cmsis"] if window else ["emlearn"] if core == "M0" else ["cmsis", "emlearn"]
-    runs = (peers.measure(name, TARGETS[CORES[core]], gaussian, inputs, window) for name in names)
-    return min((count, cycles) for count, cycles, _ in runs)
+def own_costs(model, inputs, **options):
+    fits_m0 = len(model.blob) < M0_FLASH_BYTES and model.window <= M0_LARGEST_WINDOW
+    return costs(contest.ours(model, inputs, **options), ["A53", "M4F", *["M0"] * fits_m0])
 
 
-def print_row(case, model, inputs, peer):
-    def beside(ours, theirs):
-        return f"{ours:,.0f} ({theirs / ours:.1f}x)"
-
-    cores = [core for core in peer if core != "M0" or len(model.blob) < M0_STORE_BYTES]
-    cells = {core: beside(instructions(model, inputs, core), peer[core][0]) for core in cores}
-    cycles = beside(a53_cycles(model, inputs), peer["A53"][1])
-    print(f"| {case} | {cells['A53']} | {cycles} | {cells['M4F']} | {cells.get('M0', '')} |")
+def own_row(case, own, peer, goals=(1, 1, 1, 1)):
+    alone = [f"{count:,.0f}" for count in own[len(peer) :]]
+    return padded(case, *map(beside, own, peer, goals), *alone)
 
 
-def print_peer(case, peer):
-    counts = [*peer["A53"], peer["M4F"][0], *peer.get("M0", ())[:1]]
-    print(f"| {case} | " + " | ".join([*(f"{count:,.0f}" for count in counts), ""][:4]) + " |")
+def shape_rows(X, y, rows, note=""):
+    features, classes = X.shape[1], y.max() + 1
+    shape, gaussian = f"{features}x{classes}", GaussianNB().fit(X, y)
+    peer = best_peer(gaussian, rows)
+    least = LEAST_LEAD if features >= 32 else (1, 1, 1, 1)
+    yield peer_row(f"{shape}{note}, best peer", peer)
+    for case, goals in GOALS.items():
+        own = own_costs(counted_model(X, y, case.split()[0]), rows)
+        yield own_row(f"{shape} {case}", own, peer, goals if shape == "64x10" else least)
+    own = own_costs(edgebayes.from_sklearn(gaussian, budget=1 << 20), rows[:2])
+    goals = GAUSSIAN_GOALS if shape == "64x10" else (1, 1, 1, 1)
+    yield own_row(f"{shape} imported GaussianNB", own, peer, goals)
 
 
-def scoring(features, classes):
-    X, y, test, truth = digits(features, classes)
-    gaussian, even, rows = GaussianNB().fit(X, y), counted_model(X, y), test[:ROWS]
-    peer = {core: best_peer(core, gaussian, rows) for core in CORES}
-    shape = f"{features}x{classes}"
-    print_peer(f"**{shape}, best peer** ({100 * gaussian.score(test, truth):.1f}% right)", peer)
-    print_row(
-        f"even bins ({100 * np.mean(even.predict(test) == truth):.1f}% right)", even, rows, peer
-    )
-    print_row("uneven bins", counted_model(X, y, "uneven"), rows, peer)
-    print_row("imported GaussianNB", edgebayes.from_sklearn(gaussian, budget=1 << 17), rows, peer)
-    if features == 64:
-        print_row("even bins, 3 regimes", counted_model(X, y, regimes=3), rows, peer)
-        print_row(
-            "even bins, a missing value", even, np.where(np.arange(64) == 9, np.nan, rows), peer
-        )
-
-
-def whole_window():
-    bands = Bands(12000, WINDOW, 1, ((0, WINDOW // 128, 64),))
-    y = np.arange(400) % 10
-    tones = np.sin(np.arange(WINDOW) * (0.3 * y[:, None] + 0.2))
-    windows = (tones + RANDOM.normal(size=tones.shape)).astype(np.float32)
-    blank = counted_model(RANDOM.normal(size=(400, 67)), y, front_end=bands)
-    features = blank.results(windows, features=True).features
-    gaussian = GaussianNB().fit(features * np.log(10) / 10, y)
-    peer = {core: best_peer(core, gaussian, windows[:2], WINDOW) for core in ("A53", "M4F")}
-    print_peer("**Whole window, CMSIS-DSP**", peer)
-    print_row("edgebayes", counted_model(features, y, front_end=bands), windows[:2], peer)
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print("| | A53 | A53 cycles, estimated | M4F | M0 |\n|---|---|---|---|---|")
+def scoring_rows():
     for shape in [(32, 4), (64, 10), (512, 10)]:
-        scoring(*shape)
-    whole_window()
+        X, y, test, _ = digits(*shape)
+        yield from shape_rows(X, y, test[:ROWS], " digits")
+    for shape in [(4, 2), (16, 3), (100, 7), (40, 150)]:
+        X, y = overlapping(*shape)
+        yield from shape_rows(X, y, X[:ROWS], " simulated")
+
+
+def variant_rows():
+    X, y, test, _ = digits(64, 10)
+    rows, counts = test[:ROWS], np.round(X).clip(0)
+    gappy = np.where(np.arange(64) == 9, np.nan, rows).astype(np.float32)
+    gaussian = GaussianNB().fit(X, y)
+    peer, imported = best_peer(gaussian, rows), edgebayes.from_sklearn
+    models = {
+        "trained with the defaults": edgebayes.NaiveBayes().fit(X, y).model_,
+        "even bins, 3 regimes": counted_model(X, y, regimes=3),
+        "imported BernoulliNB": imported(BernoulliNB(binarize=7).fit(X, y)),
+        "imported MultinomialNB": imported(MultinomialNB().fit(counts, y)),
+    }
+    for case, model in models.items():
+        yield own_row(case, own_costs(model, rows), peer)
+    plain = {f"{kind} bins": counted_model(X, y, kind) for kind in ("even", "uneven")}
+    for case, model in (plain | {"Gaussian": imported(gaussian)}).items():
+        pairs = zip(own_costs(model, gappy[:2]), own_costs(model, rows[:2]), strict=True)
+        ratios = (held(one / whole, "{:.2f} times", at_most=2) for one, whole in pairs)
+        yield [f"{case}: a missing value costs", *ratios]
+    yield own_row(
+        "`eb_explain`, uneven bins", own_costs(plain["uneven bins"], rows, explains=True), []
+    )
+
+
+def window_contest(size):
+    windows, y = tones(size, 200)
+    model, features = band_model(windows, y)
+    gaussian = GaussianNB().fit(features * np.log(10) / 10, y)
+    return model, windows[:2], contest.theirs("cmsis", gaussian, windows[:2], size)
+
+
+def window_rows():
+    for size in (256, 1024, 4096, 8192):
+        model, windows, chain = window_contest(size)
+        peer = costs(chain, ["A53", "M4F"]) if size <= CMSIS_LARGEST_WINDOW else []
+        if peer:
+            yield peer_row(f"{size:,} samples, CMSIS-DSP", peer)
+        goals = WINDOW_GOALS if size == 1024 else (1, 1, 1)
+        yield own_row(f"{size:,} samples to a label", own_costs(model, windows), peer, goals)
+    for size in (256, 512, 1024, 2048, 4096):
+        window = tones(size, 1)[0]
+        own, peer = (
+            costs(contest.fft(one, window), ["A53", "M4F"]) for one in ("edgebayes", "cmsis")
+        )
+        yield own_row(f"FFT of {size:,} alone", own, peer)
+
+
+def host_row(case, own, peers):
+    ours = contest.host_seconds(own)
+    theirs, peer = min((contest.host_seconds(entry), name) for name, entry in peers.items())
+    return [case, duration(ours), peer, duration(theirs), lead(ours, theirs)]
+
+
+def host_rows():
+    for shape in [(4, 2), (64, 10), (512, 10), (40, 150)]:
+        X, y = overlapping(*shape)
+        gaussian, rows = GaussianNB().fit(X, y), X[:64]
+        libraries = {"CMSIS-DSP": "cmsis", "emlearn": "emlearn"}
+        peers = {name: contest.theirs(one, gaussian, rows) for name, one in libraries.items()}
+        own = contest.ours(counted_model(X, y, "uneven"), rows)
+        yield host_row("A row of {}x{}, uneven bins".format(*shape), own, peers)
+    for size in (256, 4096):
+        model, windows, chain = window_contest(size)
+        yield host_row(f"A window of {size:,}", contest.ours(model, windows), {"CMSIS-DSP": chain})
+
+
+def tables():
+    yield Table("scoring", HEADER, list(scoring_rows()))
+    yield Table("variants", ["At 64x10", *HEADER[1:]], list(variant_rows()))
+    yield Table("windows", HEADER, list(window_rows()))
+    yield Table("host-c", HOST_HEADER, list(host_rows()))

@@ -1,41 +1,52 @@
-/* Times a peer on a board, on the rows of a generated peer_data.h. For each row it writes the
- * counter's ticks and the label; the first pair is the cost of timing nothing. */
-#include "board.h"
-#include "peer_data.h"
-
-#if defined(EMLEARN)
-#include "eml_bayes.h"
-
-static EmlBayesModel model = {CLASSES, FEATURES, (EmlBayesSummary *)summaries};
-
-static void prepare(void) {}
-
-static uint32_t classify(const float *row) {
-    return (uint32_t)eml_bayes_predict(&model, row, FEATURES);
-}
-#else
+/* CMSIS-DSP: its Gaussian naive Bayes on a row, the whole chain on a window, or its FFT alone. */
 #include "arm_math.h"
+#include "contestant.h"
+#include "data.h"
 
+#if !defined(FFT_ONLY)
 static const arm_gaussian_naive_bayes_instance_f32 model = {FEATURES,  CLASSES, means,
                                                             variances, priors,  0.0f};
 static float log_scores[CLASSES], scratch[CLASSES];
+#endif
 
 #if !defined(WINDOW)
-static void prepare(void) {}
+void prepare(void) {}
 
-static uint32_t classify(const float *row) {
+void stage(const float *input) { (void)input; }
+
+uint32_t answer(const float *row) {
     return arm_gaussian_naive_bayes_predict_f32(&model, row, log_scores, scratch);
+}
+#else
+static arm_rfft_fast_instance_f32 fft;
+static float centred[WINDOW], squares[WINDOW], spectrum[WINDOW + 2];
+
+void prepare(void) { arm_rfft_fast_init_f32(&fft, WINDOW); }
+
+static void transform(void) {
+#if defined(ARM_MATH_NEON)
+    arm_rfft_fast_f32(&fft, centred, spectrum, squares, 0);
+#else
+    arm_rfft_fast_f32(&fft, centred, spectrum, 0);
+#endif
+}
+
+#if defined(FFT_ONLY)
+void stage(const float *input) { memcpy(centred, input, sizeof centred); }
+
+uint32_t answer(const float *input) {
+    (void)input;
+    transform();
+    return 0;
 }
 #else
 #define BANDS (FEATURES - 3)
 
-static arm_rfft_fast_instance_f32 fft;
-static float centred[WINDOW], squares[WINDOW], spectrum[WINDOW + 2], energies[FEATURES];
-static float features[FEATURES];
+static float energies[FEATURES], features[FEATURES];
 
-static void prepare(void) { arm_rfft_fast_init_f32(&fft, WINDOW); }
+void stage(const float *input) { (void)input; }
 
-static uint32_t classify(const float *samples) {
+uint32_t answer(const float *samples) {
     float mean, variance, peak, fourth;
     arm_mean_f32(samples, WINDOW, &mean);
     arm_offset_f32(samples, -mean, centred, WINDOW);
@@ -49,11 +60,7 @@ static uint32_t classify(const float *samples) {
 #endif
     arm_power_f32(squares, WINDOW, &fourth);
     arm_mult_f32(centred, hann, centred, WINDOW);
-#if defined(ARM_MATH_NEON)
-    arm_rfft_fast_f32(&fft, centred, spectrum, squares, 0);
-#else
-    arm_rfft_fast_f32(&fft, centred, spectrum, 0);
-#endif
+    transform();
     arm_cmplx_mag_squared_f32(spectrum, squares, WINDOW / 2);
     for (int band = 0; band < BANDS; band++) {
         float sum = 0.0f;
@@ -70,20 +77,3 @@ static uint32_t classify(const float *samples) {
 }
 #endif
 #endif
-
-void report_fault(uint32_t cause, uint32_t address) { (void)cause, (void)address; }
-
-int main(void) {
-    uint32_t answer[2] = {0, 0};
-    prepare();
-    board_count_start();
-    answer[0] = board_count_stop();
-    board_write((const uint8_t *)answer, sizeof answer);
-    for (size_t i = 0; i < ROWS; i++) {
-        board_count_start();
-        answer[1] = classify(rows + i * (sizeof rows / sizeof *rows / ROWS));
-        answer[0] = board_count_stop();
-        board_write((const uint8_t *)answer, sizeof answer);
-    }
-    return 0;
-}
