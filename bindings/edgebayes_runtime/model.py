@@ -20,9 +20,12 @@ from .results import REASONS, STATUSES, Result, Results, allocate
 from .rows import as_rows
 from .sparse import classify_sparse, dense_rows, is_sparse_input
 from .stream import INT16_SCALE, Stream, classify_signal, classify_window
+from .terms import Term, weighed_terms
+from .texts import classify_texts
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _classify_one = lib.host_classify_one
+_classify_text = lib.host_classify_text
 _unpack_answer = struct.Struct("<BBHf").unpack
 _new_tuple = tuple.__new__
 
@@ -44,6 +47,7 @@ class Model:
         self.blob: bytes = bytes(blob[: self._c.blob_bytes])
         self.classes: Array = np.array(blob_format.decode_classes(self.blob))
         self.feature_count: int = self._c.feature_count
+        self.text_count: int = self._c.text_count
         self.sample_rate: int = self._c.sample_rate
         self.window: int = self._c.window
         self.axes: int = self._c.axes
@@ -81,7 +85,7 @@ class Model:
         return blob_format.decode(self.blob)
 
     def classify(self, row: Any) -> Result:
-        """One row, or one window of samples, with the lowest latency."""
+        """One row, text or window of samples, with the lowest latency."""
         if type(row) is np.ndarray and row.shape == self._row_shape:
             dtype = row.dtype
             if dtype is _FLOAT32 or dtype is _FLOAT64:
@@ -91,6 +95,13 @@ class Model:
                 return _new_tuple(
                     Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
                 )
+        elif type(row) is str and self.text_count == 1:
+            data = row.encode("utf-8", "replace")
+            packed = _classify_text(self._c, data, len(data))
+            reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
+            return _new_tuple(
+                Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
+            )
         if self.sample_rate and self._is_signal(np.asarray(row)[None]):
             return classify_window(self, np.asarray(row))
         return self.results([row])[0]
@@ -105,8 +116,13 @@ class Model:
         assert window.features is not None
         return explain_row(self, window.features[0])._replace(result=window[0])
 
-    def rows(self, inputs: Any) -> Array:
-        """The rows as the device takes them: numbers, in the model's order of features."""
+    def terms(self, text: str | bytes, which: int = 0) -> list[Term]:
+        """A text's words and known phrases, with their weights. `which` counts the text columns."""
+        return weighed_terms(self, text, which)
+
+    def rows(self, inputs: Any) -> Any:
+        """The rows as the device takes them: an array of numbers, in the model's order of
+        features, or TextRows if it has text."""
         return dense_rows(self, inputs) if is_sparse_input(self, inputs) else as_rows(inputs, self)
 
     def with_priors(self, priors: Priors) -> "Model":
@@ -134,13 +150,15 @@ class Model:
         if is_sparse_input(self, inputs):
             return classify_sparse(self, inputs, scores, probabilities)
         rows = self.rows(inputs)
+        if self.text_count:
+            return classify_texts(self, rows, scores, probabilities)
         results, _ = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
         self._classify_rows(rows, results, None)
         return results
 
     def predict(self, inputs: Any, *, rpm: float | None = None) -> Array:
         """A label per input. Bad input is answered from the priors; results() tells it apart."""
-        if self.sample_rate or self.is_sparse:
+        if self.sample_rate or self.is_sparse or self.text_count:
             indices = self.results(inputs, rpm=rpm).class_index
         else:
             rows = self.rows(inputs)

@@ -6,7 +6,7 @@
 
 #define MAX_BINS 32767u
 
-enum { MAGIC, FIRST, BINS, FIRST_ROW };
+enum { MAGIC, FIRST, BINS, ROWS_AT };
 
 EB_COLD int eb_grid_is_sound(const eb_model *model, eb_section section) {
     const eb_table *grid = (const eb_table *)section.data;
@@ -73,7 +73,7 @@ EB_INLINE eb_uvec locate_quickly(eb_vec values, const uint32_t **terms, int bank
     eb_load_records(terms, term, bank);
     const eb_uvec bins = eb_as_bits(eb_add(values, eb_as_floats(term[MAGIC]))) - term[FIRST];
 #endif
-    const eb_uvec rows = term[FIRST_ROW] + eb_small_product(bins, stride);
+    const eb_uvec rows = term[ROWS_AT] + eb_small_product(bins, stride);
     return eb_drop_outside(rows, settled, bins, term[BINS]);
 }
 
