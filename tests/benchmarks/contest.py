@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
 import peers
 from cycles import estimate_cycles
-
 from edgebayes.embedding.model_source import blob_array
 from edgebayes_runtime.device import firmware
 from edgebayes_runtime.device.emulator import emulate, traced_spans

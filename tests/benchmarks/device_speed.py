@@ -1,16 +1,15 @@
 """Emulated instructions per answer beside CMSIS-DSP and emlearn, and the same C on this computer."""
 
-import contest
 import numpy as np
-from measures import HOST_HEADER, Table, beside, duration, held, lead
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
-from workloads import band_model, counted_model, digits, overlapping, tones
 
+import contest
 import edgebayes
+from measures import HOST_HEADER, Table, beside, duration, held, lead
+from workloads import band_model, counted_model, digits, overlapping, tones
 
 HEADER = ["", "A53", "A53 cycles, estimated", "M4F", "M0"]
 ROWS = 8
-EMLEARN_MOST_CLASSES = 10
 M0_FLASH_BYTES, M0_LARGEST_WINDOW, CMSIS_LARGEST_WINDOW = 90_000, 1024, 4096
 LEAST_LEAD = (4, 1, 4, 4)  # from 32x4 up
 GOALS = {"even bins": (10, 7, 25, 70), "uneven bins": (9, 1, 20, 70)}  # at 64x10
@@ -25,9 +24,7 @@ def costs(entry, cores):
 
 
 def best_peer(gaussian, rows):
-    """On the M0 emlearn's fixed point wins, as long as it takes that many classes."""
-    if len(gaussian.classes_) > EMLEARN_MOST_CLASSES:
-        return costs(contest.theirs("cmsis", gaussian, rows[:2]), contest.CORES)
+    """CMSIS-DSP has no FPU to use on the M0, where emlearn's fixed point wins."""
     cmsis = costs(contest.theirs("cmsis", gaussian, rows), ["A53", "M4F"])
     emlearn = costs(contest.theirs("emlearn", gaussian, rows[:2]), contest.CORES)
     return [*map(min, cmsis, emlearn), emlearn[-1]]
@@ -131,8 +128,7 @@ def host_rows():
     for shape in [(4, 2), (64, 10), (512, 10), (40, 150)]:
         X, y = overlapping(*shape)
         gaussian, rows = GaussianNB().fit(X, y), X[:64]
-        libraries = {"CMSIS-DSP": "cmsis"}
-        libraries |= {"emlearn": "emlearn"} if shape[1] <= EMLEARN_MOST_CLASSES else {}
+        libraries = {"CMSIS-DSP": "cmsis", "emlearn": "emlearn"}
         peers = {name: contest.theirs(one, gaussian, rows) for name, one in libraries.items()}
         own = contest.ours(counted_model(X, y, "uneven"), rows)
         yield host_row("A row of {}x{}, uneven bins".format(*shape), own, peers)

@@ -1,119 +1,140 @@
-"""Times on this computer, on one thread, beside the peers in the same run, as Markdown."""
+"""Times from Python on this computer, beside the peers in the same run."""
 
-import time
-import warnings
+import os
+from functools import partial
 
 import numpy as np
 import onnxruntime
 from scipy.fft import rfft
+from scipy.signal import hilbert
 from skl2onnx import to_onnx
-from sklearn.naive_bayes import GaussianNB
-from threadpoolctl import threadpool_limits
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 
 import edgebayes
-from edgebayes.vibration.front_end import feature_extractor
-from edgebayes_runtime import Model, blob
-from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime import blob
+from measures import HOST_HEADER, Table, best_seconds, compared, duration, lead, threads
+from workloads import band_model, overlapping, tones
 
-RANDOM = np.random.default_rng(0)
-
-
-def seconds(work, repeats, rounds=7):
-    """The best of several rounds, in processor time, which other programs disturb less."""
-    best = np.inf
-    for _ in range(rounds):
-        start = time.process_time()
-        for _ in range(repeats):
-            work()
-        best = min(best, (time.process_time() - start) / repeats)
-    return best
+BATCH = 20_000
 
 
-def compare(case, ours, peer, theirs, repeats=1, rounds=7):
-    own, other = seconds(ours, repeats, rounds), seconds(theirs, repeats, rounds)
-    times = [f"{one * 1e6:.3g} us" if one < 1e-3 else f"{one * 1e3:.3g} ms" for one in (own, other)]
-    print(f"| {case} | {times[0]} | {peer} | {times[1]} | {other / own:.1f}x |", flush=True)
-
-
-def table(rows):
-    y = RANDOM.integers(0, 10, rows)
-    means = np.random.default_rng(1).normal(0, 0.3, (10, 64)).astype(np.float32)
-    return means[y] + RANDOM.standard_normal((rows, 64), np.float32), y
-
-
-def scoring():
-    X, y = table(20_000)
-    gaussian = GaussianNB().fit(X, y)
+def scorers(fitted, rows):
+    """Labels from the estimator itself, and from onnxruntime running its conversion."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    graph = to_onnx(gaussian, X[:1], options={"zipmap": False}).SerializeToString()
+    graph = to_onnx(fitted, rows[:1], options={"zipmap": False}).SerializeToString()
     session = onnxruntime.InferenceSession(graph, options)
-    model, row, one = edgebayes.from_sklearn(gaussian), X[0], {"X": X[:1]}
-    peer = "onnxruntime"
-    compare(
-        "Gaussian, one row", lambda: model.classify(row), peer, lambda: session.run(None, one), 2000
-    )
-    for count in (1000, 20_000):
-        batch = {"X": X[:count]}
-        compare(
-            f"Gaussian, {count:,} rows",
-            lambda batch=batch: model.predict(batch["X"]),
-            peer,
-            lambda batch=batch: session.run(["label"], batch),
-            20_000 // count,
+    return {
+        "onnxruntime": partial(session.run, ["label"], {"X": rows}),
+        "scikit-learn": partial(fitted.predict, rows),
+    }
+
+
+def scoring_rows():
+    for features, classes in [(4, 2), (64, 10), (512, 10), (40, 150)]:
+        X, y = overlapping(features, classes, BATCH)
+        shape, gaussian = f"{features}x{classes}", GaussianNB().fit(X, y)
+        imported = edgebayes.from_sklearn(gaussian, budget=blob.MAX_BYTES)
+        binned = edgebayes.NaiveBayes(refine=False, budget=1 << 20).fit(X, y).model_
+        one, batch = (10, 15) if shape == "64x10" else (1, 1)
+        row = X[:5000] if features * classes > 1000 else X
+        yield compared(
+            f"{shape} Gaussian, one row",
+            partial(imported.classify, X[0]),
+            scorers(gaussian, X[:1]),
+            one,
         )
-    tables = edgebayes.NaiveBayes(refine=False).fit(X, y).model_
-    compare(
-        "Binned, 20,000 rows",
-        lambda: tables.predict(X),
-        peer,
-        lambda: session.run(["label"], {"X": X}),
+        peers, case = scorers(gaussian, row), f"{len(row):,} rows"
+        yield compared(f"{shape} Gaussian, {case}", partial(imported.predict, row), peers, batch)
+        yield compared(f"{shape} binned, {case}", partial(binned.predict, row), peers)
+    X, y = overlapping(64, 10, BATCH)
+    counts = np.round(X).clip(0)
+    for fitted in (BernoulliNB().fit(counts, y), MultinomialNB().fit(counts, y)):
+        ours = partial(edgebayes.from_sklearn(fitted).predict, counts)
+        yield compared(
+            f"64x10 {type(fitted).__name__}, {BATCH:,} rows", ours, scorers(fitted, counts)
+        )
+    gaussian = GaussianNB().fit(X, y)
+    yield compared(
+        "64x10, explaining one row",
+        partial(edgebayes.NaiveBayes(refine=False).fit(X, y).model_.explain, X[0]),
+        {"scikit-learn's probabilities, with no reasons": partial(gaussian.predict_proba, X[:1])},
     )
 
 
-def counting():
-    X, y = table(1_000_000)
+def numpy_features(windows, hann):
+    centred = windows - windows.mean(axis=1, keepdims=True)
+    squares, spectrum = centred * centred, rfft(centred * hann)[:, 1:]
+    variance = squares.mean(axis=1)
+    energies = (spectrum.real**2 + spectrum.imag**2).reshape(len(windows), 64, -1).sum(axis=2)
+    shape = [squares.max(axis=1) / variance, (squares * squares).mean(axis=1) / variance**2]
+    return np.log(np.column_stack([energies, variance, *shape]))
+
+
+def window_row(size, count):
+    windows, y = tones(size, max(count, 200))
+    hann = np.hanning(size + 1)[:-1].astype(np.float32)
+    ours, theirs = band_model(windows, y)[0], GaussianNB().fit(numpy_features(windows, hann), y)
+    some = windows[:count]
+    return compared(
+        f"{count:,} x {size:,} samples to labels",
+        lambda: ours.predict(some),
+        {"NumPy, SciPy, GaussianNB": lambda: theirs.predict(numpy_features(some, hann))},
+        goal=5,
+    )
+
+
+def recording_rows():
+    for size, count in [(1024, 1), (256, 8000), (1024, 2000), (8192, 250)]:
+        yield window_row(size, count)
+    model = edgebayes.bearing(bearing="6205", rate=12000).model
+    windows = tones(12800, 60)[0]  # 32 revolutions each
+    yield compared(
+        "64 s at 12 kHz to bearing faults",
+        lambda: model.predict(windows.ravel(), rpm=1800),
+        {"SciPy, one envelope spectrum of our four": lambda: abs(rfft(abs(hilbert(windows))))},
+    )
+
+
+def training_rows():
+    X, y = overlapping(64, 10, 1_000_000)
     for likelihood in ("binned", "gaussian"):
-        estimator = edgebayes.NaiveBayes(likelihood, refine=False)
-        compare(
-            f"Counting 1 M rows, {likelihood}",
-            lambda estimator=estimator: estimator.fit(X, y),
-            "GaussianNB.fit",
-            lambda: GaussianNB().fit(X, y),
-            rounds=3,
+        ours = partial(edgebayes.NaiveBayes(likelihood, refine=False).fit, X, y)
+        peer = {"GaussianNB": partial(GaussianNB().fit, X, y)}
+        yield compared(f"Counting 1 M rows of 64x10, {likelihood}", ours, peer, goal=2, rounds=3)
+    peers = [HistGradientBoostingClassifier(), LogisticRegression()]
+    for features, classes in [(4, 2), (64, 10), (512, 10), (40, 150)]:
+        X, y = overlapping(features, classes)
+        yield compared(
+            f"Refining {len(X):,} rows of {features}x{classes}",
+            partial(edgebayes.NaiveBayes().fit, X, y),
+            {type(peer).__name__: partial(peer.fit, X, y) for peer in peers},
+            rounds=1,
         )
 
 
-def recordings():
-    windows, y = RANDOM.standard_normal((2000, 1024), np.float32), np.arange(2000) % 10
-    hann = np.hanning(1025)[:-1].astype(np.float32)
-
-    def features():
-        centred = windows - windows.mean(axis=1, keepdims=True)
-        squares, spectrum = centred * centred, rfft(centred * hann)[:, 1:]
-        variance = squares.mean(axis=1)
-        energies = (spectrum.real**2 + spectrum.imag**2).reshape(-1, 64, 8).sum(axis=2)
-        shape = [squares.max(axis=1) / variance, (squares * squares).mean(axis=1) / variance**2]
-        return np.log(np.column_stack([energies, variance, *shape]))
-
-    bands = Bands(12000, 1024, 1, ((0, 8, 64),))
-    ours = GaussianNB().fit(feature_extractor(bands).results(windows, features=True).features, y)
-    sections = blob.sections(edgebayes.from_sklearn(ours).blob)
-    model = Model(blob.assemble([*sections, (bands.TAG, bands.encode())]))
-    theirs = GaussianNB().fit(features(), y)
-    peer = "NumPy, SciPy, GaussianNB"
-    compare(
-        "2,000 windows to labels",
-        lambda: model.predict(windows),
-        peer,
-        lambda: theirs.predict(features()),
-    )
+def core_row(case, work):
+    seconds = []
+    for count in (1, os.cpu_count()):
+        with threads(count):
+            seconds += best_seconds(work, rounds=15)
+    return [case, *map(duration, seconds), lead(*reversed(seconds))]
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print("| 64 features, 10 classes | edgebayes | Peer | Its time | Lead |\n|---|---|---|---|---|")
-    with threadpool_limits(1):
-        scoring()
-        counting()
-        recordings()
+def core_rows():
+    X, y = overlapping(64, 10, 400_000)
+    model = edgebayes.NaiveBayes(refine=False).fit(X, y).model_
+    yield core_row("400,000 rows of 64x10", partial(model.predict, X))
+    windows, y = tones(1024, 20_000)
+    yield core_row("20,000 x 1,024 samples", partial(band_model(windows, y)[0].predict, windows))
+
+
+def tables():
+    with threads(1):
+        yield Table("python-scoring", HOST_HEADER, list(scoring_rows()))
+        yield Table("python-recordings", HOST_HEADER, list(recording_rows()))
+        yield Table("python-training", HOST_HEADER, list(training_rows()))
+    header = ["A large batch", "One thread", f"{os.cpu_count()} threads", "Gain"]
+    yield Table("cores", header, list(core_rows()))

@@ -1,7 +1,12 @@
 """What the benchmarks share: timing, and the tables and cells of docs/figures.md."""
 
+import os
 import time
+from contextlib import contextmanager
 from typing import NamedTuple
+from unittest.mock import patch
+
+from threadpoolctl import threadpool_limits
 
 HOST_HEADER = ["Case", "edgebayes", "Peer", "Its time", "Lead"]
 
@@ -43,6 +48,13 @@ def duration(seconds):
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"
     return f"{seconds * 1e6:.3g} µs"
+
+
+@contextmanager
+def threads(count):
+    """For us, the peers and any program that is started meanwhile."""
+    with threadpool_limits(count), patch.dict(os.environ, OMP_NUM_THREADS=str(count)):
+        yield
 
 
 def best_seconds(*works, rounds=7, least=0.02):

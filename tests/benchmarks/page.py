@@ -9,10 +9,12 @@ each place in the page that is marked with the table's name.
 import argparse
 import importlib
 import inspect
+import logging
 import os
 import platform
 import re
 import subprocess
+import sys
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -74,10 +76,12 @@ def write(name, text):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("names", nargs="+")
-    parser.add_argument("--data", type=Path)
+    parser.add_argument("--data", type=lambda folder: Path(folder).resolve())
     parser.add_argument("--print-only", action="store_true", help="leave the page as it is")
     given = parser.parse_args()
+    sys.path.append(str(Path(__file__).parents[1]))  # the tests' own helpers
     warnings.simplefilter("ignore")
+    logging.getLogger("edgebayes").setLevel(logging.ERROR)
     for module in map(importlib.import_module, given.names):
         takes_data = "data" in inspect.signature(module.tables).parameters
         if takes_data and not (given.data and given.data.is_dir()):

@@ -1,11 +1,6 @@
-"""The accuracy on tables of docs/figures.md, on public data in a folder that the caller names.
+"""The accuracy protocols for tables, on public data in a folder that the caller names."""
 
-Usage: python tests/benchmarks/table_accuracy.py DATA_FOLDER
-"""
-
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import edgebayes
+from measures import Table, held
 
 
 def encoded(classifier):
@@ -51,25 +47,37 @@ def over_splits(folder, make, splits=10):
     return 100 * np.mean([make().fit(a, ya).score(b, yb) for a, b, ya, yb in parts])
 
 
-def main(data):
-    for name in ("adult", "ai4i"):
+def rows_on_test_files(data):
+    for name, least_accuracy, least_f1 in [("adult", 87.2, None), ("ai4i", None, 78)]:
         folder, start = data / "tabular" / name, time.perf_counter()
         result, size = on_test_file(folder)
-        print(
-            f"{name}: {100 * result.accuracy:.1f}, macro-F1 {100 * result.f1:.1f}, calibration "
-            f"error {result.calibration_error:.3f}, {size:,} bytes, "
-            f"{time.perf_counter() - start:.1f} s"
-        )
+        seconds = time.perf_counter() - start
+        yield [
+            name,
+            held(100 * result.accuracy, "{:.1f}", at_least=least_accuracy),
+            held(100 * result.f1, "{:.1f}", at_least=least_f1),
+            held(result.calibration_error, "{:.3f}", at_most=0.015),
+            f"{size:,}",
+            held(seconds, "{:.0f} s", at_most=15 if name == "adult" else None),
+        ]
         X, y = read(folder / "test.csv")
         for reference, make in REFERENCES.items():
             given = make().fit(*read(folder / "train.csv")).predict(X)
-            f1 = 100 * f1_score(y, given, average="macro")
-            print(f"  {reference}: {100 * np.mean(given == y):.1f}, macro-F1 {f1:.1f}")
-    for name in ("heart_cleveland", "votes", "penguins"):
-        for method, make in {"edgebayes": edgebayes.NaiveBayes, **REFERENCES}.items():
-            ten, fifty = (over_splits(data / "tabular" / name, make, count) for count in (10, 50))
-            print(f"{name}, {method}: {ten:.1f} over 10 splits, {fifty:.1f} over 50")
+            figures = np.mean(given == y), f1_score(y, given, average="macro")
+            yield [f"*{reference}*", *(f"{100 * one:.1f}" for one in figures), "", "", ""]
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+def split_rows(data):
+    for name, goal in [("heart_cleveland", 84.5), ("votes", 94.5), ("penguins", 97.5)]:
+        folder = data / "tabular" / name
+        ten, *others = (
+            over_splits(folder, make) for make in (edgebayes.NaiveBayes, *REFERENCES.values())
+        )
+        yield [name, held(ten, "{:.1f}", at_least=goal), *(f"{one:.1f}" for one in others)]
+
+
+def tables(data):
+    header = ["On `test.csv`", "Accuracy", "Macro-F1", "Calibration error", "Bytes", "Training"]
+    yield Table("table-tests", header, list(rows_on_test_files(data)))
+    header = ["Over ten splits", "edgebayes", *map(str.capitalize, REFERENCES)]
+    yield Table("table-splits", header, list(split_rows(data)))

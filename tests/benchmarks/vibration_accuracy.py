@@ -1,11 +1,6 @@
-"""The accuracy protocols of docs/bearings.md, on public data in a folder that the caller names.
-
-Usage: python tests/benchmarks/vibration_accuracy.py DATA_FOLDER [PROTOCOL ...]
-"""
+"""The accuracy protocols for vibration, on public data in a folder that the caller names."""
 
 import csv
-import logging
-import sys
 import tempfile
 from collections import Counter, defaultdict
 from functools import cache
@@ -287,36 +282,3 @@ def remaining_life(data):
         covered = 100 * np.mean((low <= truth) & (truth <= high))
         figures.append((hours.mean(), hours[truth <= truth.max() / 10].mean(), covered))
     return dict(zip(("whole life", "last tenth", "covered"), np.mean(figures, 0), strict=True))
-
-
-PROTOCOLS = (
-    unseen_machine,
-    ball_faults,
-    wrong_speed,
-    sample_rate,
-    weak_shaft_line,
-    unseen_bearing,
-    other_load,
-    noise,
-    healthy_only,
-    remaining_life,
-)
-
-
-def shown(figures):
-    if isinstance(figures, dict):
-        return "(" + ", ".join(f"{name}: {shown(one)}" for name, one in figures.items()) + ")"
-    if isinstance(figures, tuple):
-        return ", ".join(map(shown, figures))
-    return f"{figures:.2f}" if isinstance(figures, float) else str(figures)
-
-
-def main(data, names):
-    logging.getLogger("edgebayes").setLevel(logging.ERROR)
-    for protocol in PROTOCOLS:
-        if protocol.__name__ in names or not names:
-            print(f"{protocol.__name__}: {shown(protocol(data))}", flush=True)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

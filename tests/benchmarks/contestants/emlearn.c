@@ -1,6 +1,8 @@
 /* emlearn's Gaussian naive Bayes. */
 #include "contestant.h"
 #include "data.h"
+
+#define EML_MAX_CLASSES CLASSES
 #include "eml_bayes.h"
 
 static EmlBayesModel model = {CLASSES, FEATURES, (EmlBayesSummary *)summaries};
