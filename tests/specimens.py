@@ -10,10 +10,20 @@ from edgebayes.vibration.order_front_end import design_orders
 from edgebayes_runtime import Model, blob
 from edgebayes_runtime.blob.front_ends import Bands, Baseline, Life
 from support import awkward_rows, band_model, random_model
+from test_counters import referenced
 
 
 def specimens(count):
-    """`count` random models of rows, and then one for each front end."""
+    """`count` random models of rows, and then one for each front end. Every other one carries a
+    reference for drift."""
+    for number, (model, inputs) in enumerate(_plain_specimens(count)):
+        if number % 2:
+            rows = np.random.default_rng(number).normal(size=(99, model.feature_count))
+            model = referenced(model, np.float32(rows), budget=1 << 20)
+        yield model, inputs
+
+
+def _plain_specimens(count):
     random = np.random.default_rng(5)
     for _ in range(count):
         model = random_model(random)

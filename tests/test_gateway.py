@@ -253,7 +253,7 @@ def test_the_oldest_clips_make_room(model, tmp_path):
 
 def test_writes_that_fail_stop_the_clips_and_not_the_alarms(model, tmp_path):
     def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))  # the state fits, and no clip
 
     options = (model, *AT_SPEED, "--state", tmp_path)
     (alarm,) = events(watch(failing(), *options, preexec_fn=small_files), "alarm")

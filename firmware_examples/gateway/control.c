@@ -59,6 +59,8 @@ static int steer(Gateway *gateway, const char *word, double number) {
         forget_history(gateway->engine);
     } else if (strcmp(word, "clear") == 0 && is_bare) {
         cleared = eb_monitor_clear(monitor);
+    } else if (strcmp(word, "recount") == 0 && is_bare) {
+        eb_counters_init(&gateway->engine->model, gateway->engine->drift, DRIFT_BYTES);
     } else {
         return 0;
     }
@@ -68,6 +70,16 @@ static int steer(Gateway *gateway, const char *word, double number) {
     }
     print_summary(gateway, word);
     return 1;
+}
+
+void look_for_recount(Gateway *gateway) {
+    char path[PATH_MAX];
+    if (gateway->settings.state != NULL) {
+        (void)snprintf(path, sizeof path, "%s/" RECOUNT_FILE, gateway->settings.state);
+        if (unlink(path) == 0) {
+            steer(gateway, "recount", NAN);
+        }
+    }
 }
 
 static int obey(Gateway *gateway, char *line) {

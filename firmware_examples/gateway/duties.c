@@ -54,6 +54,7 @@ static void watch_silence(Gateway *gateway, double now) {
 
 void do_chores(Gateway *gateway, double now) {
     look_for_new_model(gateway);
+    look_for_recount(gateway);
     reopen_source(gateway);
     watch_silence(gateway, now);
     const double unsaved = (double)(gateway->ring.written - gateway->saved_at_sample);
@@ -83,6 +84,7 @@ void start_gateway(Gateway *gateway) {
     gateway->summary_due = gateway->monitor.state.clock_seconds + gateway->settings.summary;
     save_state(gateway);
     print_summary(gateway, "start");
+    look_for_recount(gateway);
 }
 
 void stop_gateway(Gateway *gateway) {

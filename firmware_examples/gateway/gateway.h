@@ -15,6 +15,8 @@
 #define CELL 64           /* instants that share a speed */
 #define WINDOW_STARTS 256 /* that a clip may start at */
 #define HISTORY_BYTES 8192
+#define DRIFT_BYTES 8192
+#define RECOUNT_FILE "recount" /* in the state folder, it asks for that command */
 #define SPARE_MODEL "last-good.ebb"
 
 /* A model file, opened, with the memory that runs it. */
@@ -22,6 +24,8 @@ typedef struct {
     eb_model model;
     eb_stream stream;
     eb_workspace workspace;
+    eb_counters *drift;
+    uint32_t drift_memory[DRIFT_BYTES / 4];
     void *memory;
     size_t bytes;
 } Engine;
@@ -143,10 +147,11 @@ void replay_unfinished(Gateway *gateway);
 
 void open_control(Gateway *gateway);
 void read_control(Gateway *gateway);
+void look_for_recount(Gateway *gateway);
 
 /* ---- keeping.c ---- */
 
-#define RECORD_BYTES 12288 /* whole pages, so that no disk block holds two */
+#define RECORD_BYTES 20480 /* whole pages, so that no disk block holds two */
 
 typedef struct {
     char magic[4];
@@ -158,6 +163,7 @@ typedef struct {
     uint32_t history_bytes, history_model;
     eb_monitor_state monitor;
     uint8_t history[HISTORY_BYTES];
+    _Alignas(4096) uint8_t drift[DRIFT_BYTES]; /* gateway_state.py reads this */
 } Record;
 
 void open_state(Gateway *gateway);

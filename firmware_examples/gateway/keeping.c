@@ -15,22 +15,19 @@
 #define LOCK_WAIT_MICROSECONDS 20000
 #define LONGEST_OUTAGE (366 * 86400) /* more is a clock that has only now been set */
 
-static union {
-    Record fields;
-    uint8_t bytes[RECORD_BYTES];
-} record;
+static Record record;
 
-_Static_assert(sizeof record == RECORD_BYTES, "a record fits its place");
+_Static_assert(sizeof record == RECORD_BYTES, "a record fills its place");
 
 static uint32_t checksum(void) {
     const size_t start = offsetof(Record, generation);
-    return eb_crc32(0, record.bytes + start, sizeof record - start);
+    return eb_crc32(0, (const uint8_t *)&record + start, sizeof record - start);
 }
 
 static int read_record(const Gateway *gateway, uint64_t place) {
     return pread(gateway->state_file, &record, sizeof record, (off_t)(place * RECORD_BYTES)) ==
                sizeof record &&
-           memcmp(record.fields.magic, MAGIC, 4) == 0 && record.fields.checksum == checksum();
+           memcmp(record.magic, MAGIC, 4) == 0 && record.checksum == checksum();
 }
 
 static void resume(Gateway *gateway, const Record *saved) {
@@ -48,6 +45,7 @@ static void resume(Gateway *gateway, const Record *saved) {
             take_speed(gateway, saved->live_rpm, left < most ? left : most);
         }
     }
+    eb_counters_restore(gateway->engine->drift, saved->drift, gateway->engine->drift->bytes);
     size_t bytes = 0;
     void *history = eb_stream_history(&gateway->engine->stream, &bytes);
     if (history != NULL && bytes == saved->history_bytes && bytes <= HISTORY_BYTES &&
@@ -57,11 +55,11 @@ static void resume(Gateway *gateway, const Record *saved) {
 }
 
 static void restore(Gateway *gateway, const char *path) {
-    const uint64_t first = read_record(gateway, 0) ? record.fields.generation : 0;
-    const uint64_t second = read_record(gateway, 1) ? record.fields.generation : 0;
+    const uint64_t first = read_record(gateway, 0) ? record.generation : 0;
+    const uint64_t second = read_record(gateway, 1) ? record.generation : 0;
     if (read_record(gateway, second > first) &&
-        eb_monitor_restore(&gateway->monitor, &record.fields.monitor) == EB_SUCCESS) {
-        resume(gateway, &record.fields);
+        eb_monitor_restore(&gateway->monitor, &record.monitor) == EB_SUCCESS) {
+        resume(gateway, &record);
     } else if (lseek(gateway->state_file, 0, SEEK_END) > RECORD_BYTES) {
         notice("%s is damaged, or from another version: starting with nothing learnt", path);
     }
@@ -120,7 +118,7 @@ void open_state(Gateway *gateway) {
 
 void save_state(Gateway *gateway) {
     static int has_complained;
-    Record *next = &record.fields;
+    Record *next = &record;
     gateway->saved_at = seconds_now();
     gateway->saved_at_sample = gateway->ring.written;
     if (gateway->state_file < 0) {
@@ -143,6 +141,7 @@ void save_state(Gateway *gateway) {
         next->history_bytes = (uint32_t)bytes;
         next->history_model = gateway->engine->model.checksum;
     }
+    memcpy(next->drift, gateway->engine->drift, gateway->engine->drift->bytes);
     next->monitor = *eb_monitor_seal(&gateway->monitor);
     next->checksum = checksum();
     errno = ENOSPC; /* what a short write means */

@@ -57,6 +57,7 @@ static const char *read_model(int descriptor, Engine **opened) {
     if (engine->model.sample_rate == 0) {
         return "this model takes rows or text, and the gateway takes vibration";
     }
+    engine->drift = eb_counters_init(&engine->model, engine->drift_memory, DRIFT_BYTES);
     const size_t scratch = engine->model.workspace_bytes,
                  stream = eb_stream_bytes(&engine->model, 1);
     engine->memory = map(scratch + stream);
@@ -223,6 +224,7 @@ void look_for_new_model(Gateway *gateway) {
         return;
     }
     pass_on_history(gateway->engine, engine);
+    eb_counters_restore(engine->drift, gateway->engine->drift, gateway->engine->drift->bytes);
     release_engine(gateway->engine);
     gateway->engine = engine;
     gateway->last_result.label = "";
@@ -231,5 +233,6 @@ void look_for_new_model(Gateway *gateway) {
     (void)snprintf(checksum, sizeof checksum, "%08x", engine->model.checksum);
     print_event(gateway, "model", "model", checksum);
     keep_spare_model(gateway);
+    save_state(gateway);
     replay_unfinished(gateway);
 }

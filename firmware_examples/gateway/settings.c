@@ -87,7 +87,7 @@ static void show_help(void) {
     }
     puts(
         "\nCommands for the control FIFO: rpm N, lost [N], learn [S], freeze, reset, clear, clip,\n"
-        "summary.");
+        "recount, summary.");
     exit(EXIT_SUCCESS);
 }
 

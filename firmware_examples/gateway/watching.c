@@ -57,6 +57,11 @@ static void answer(Gateway *gateway, eb_drive drive) {
     eb_verdict *verdict = &gateway->last_verdict;
     const uint64_t instants = ring->fed - ring->window_start;
     eb_monitor_judge(monitor, &gateway->engine->stream, &gateway->last_result, drive, verdict);
+    if (verdict->machine != EB_MACHINE_STOPPED && verdict->machine != EB_MACHINE_SETTLING) {
+        Engine *engine = gateway->engine;
+        eb_count(engine->drift, &engine->model, eb_stream_features(&engine->stream),
+                 &gateway->last_result);
+    }
     gateway->counters.judged_samples += instants;
     ring->starts[ring->start_count++ % WINDOW_STARTS] = ring->window_start;
     ring->window_start = ring->fed;

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const char *board_name;
     const eb_flash *flash;
-    void *memory; /* for the active model's workspace and stream, aligned to 4 bytes */
+    void *memory; /* for the model's workspace, input and drift counters; aligned to 4 bytes */
     size_t memory_bytes;
     uint32_t *frame; /* holds one request */
     size_t frame_bytes;
@@ -67,6 +67,8 @@ typedef struct {
     /* Read these freely. */
     eb_model model;
     eb_device_counters counters;
+    eb_counters
+        *drift; /* of the model, in the memory that it leaves; NULL if there is too little */
 
     /* Private. */
     const eb_device_config *config;

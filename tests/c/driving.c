@@ -6,10 +6,11 @@ typedef struct {
     const eb_model *model;
     eb_workspace workspace;
     eb_result result;
+    eb_counters *counters;
     FILE *scores;
 } model_run;
 
-static void check_answer(const model_run *run) {
+static void check_answer(const model_run *run, const float *features) {
     const eb_model *model = run->model;
     const eb_result *result = &run->result;
     float *probabilities = malloc(sizeof(float) * model->class_count);
@@ -23,6 +24,7 @@ static void check_answer(const model_run *run) {
     for (uint32_t i = 0; run->scores != NULL && i < model->column_count; i++) {
         fprintf(run->scores, "%d ", (int)eb_scores(&run->workspace)[i]);
     }
+    MUST(eb_count(run->counters, model, features, result) == EB_SUCCESS);
     free(probabilities);
 }
 
@@ -49,7 +51,7 @@ static void drive_rows(model_run *run, const model_input *input) {
     for (size_t at = 0; at + width <= input->count; at += width) {
         memcpy(row, input->values + at, sizeof(float) * width);
         MUST(eb_classify(run->model, &run->workspace, row, width, &run->result) == EB_SUCCESS);
-        check_answer(run);
+        check_answer(run, row);
         explain(run, row);
     }
     free(row);
@@ -58,7 +60,7 @@ static void drive_rows(model_run *run, const model_input *input) {
 static void check_window(model_run *run, const eb_stream *stream, eb_monitor *monitor, float rpm) {
     const eb_drive drive = {rpm, 1};
     eb_verdict verdict;
-    check_answer(run);
+    check_answer(run, eb_stream_features(stream));
     eb_monitor_judge(monitor, stream, &run->result, drive, &verdict);
     for (int reading = EB_READING_RPM; reading <= EB_READING_LIFE_HIGH; reading++) {
         eb_stream_reading(stream, (eb_reading)reading);
@@ -97,6 +99,9 @@ void drive_model(const eb_model *model, const model_input *input) {
     model_run run = {.model = model, .scores = input->scores};
     char *memory = malloc(model->workspace_bytes + 1);
     eb_workspace_init(&run.workspace, memory + 1, model->workspace_bytes);
+    const size_t counter_bytes = eb_counters_bytes(model, EB_MAX_FEATURES);
+    run.counters = eb_counters_init(model, malloc(counter_bytes), counter_bytes);
+    run.counters->recent = UINT16_MAX - 2; /* so that they are halved */
     (model->sample_rate != 0 ? drive_stream : drive_rows)(&run, input);
-    free(memory);
+    free(memory), free(run.counters);
 }

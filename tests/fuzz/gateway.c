@@ -93,7 +93,7 @@ static void patch_state(span patch) {
     const int file = open("state/state", O_RDWR);
     for (off_t at = 0; pread(file, record, sizeof record, at) == sizeof record;
          at += RECORD_BYTES) {
-        apply_patch(record, offsetof(Record, history) + 256, patch);
+        apply_patch(record, sizeof record, patch);
         const uint32_t inner = eb_crc32(0, record + monitor_at + 4, sizeof(eb_monitor_state) - 4);
         memcpy(record + monitor_at, &inner, sizeof inner);
         repair_checksum(record, sizeof record);

@@ -55,13 +55,14 @@ def for_protocol():
             _request(Kind.IDENTIFY),
             upload,
             _request(Kind.ACTIVATE, argument=1),
+            _request(Kind.MODE, argument=1 + number % 2 * 2),
             *_inputs(model, inputs),
             b"a",
             _request(Kind.ACTIVATE),
             _request(Kind.SPEED, RPM, 2),
             b"s" + bytes(4) + np.random.default_rng(0).bytes(800),
             b"bA line\r\n\xc0\xdb\xdc\xc0",
-            _request(Kind.COUNTERS),
+            *(_request(Kind.COUNTERS, argument=task) for task in range(3)),
             b"r",
             upload,
             _request(Kind.ACTIVATE),
@@ -85,8 +86,9 @@ summary = 2
 silence = 5
 clip-cap = 0.05
 """
-STATE_WORDS = [*range(8, 300, 4), *range(3500, 3660, 4)]  # all but the repeats within arrays
-COMMANDS = b"crpm 1790\n1800\nlost 5\nlearn 2\nfreeze\nclip\nsummary\nclear\nreset\nwhat\n"
+# Those of a saved state, but for the repeats within its arrays.
+STATE_WORDS = [*range(8, 300, 4), *range(3500, 3660, 4), 4040, 4048, *range(12300, 12440, 4)]
+COMMANDS = b"crpm 1790\n1800\nlost 5\nlearn 2\nfreeze\nclip\nsummary\nrecount\nclear\nreset\nwhat\n"
 
 
 def _layouts(inputs):

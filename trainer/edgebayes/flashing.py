@@ -83,6 +83,12 @@ def rollback(port: PathName, *, baud: int = DEFAULT_BAUD) -> Identity:
         return device.identity
 
 
+def read_counters(port: PathName, *, reset: bool = False, baud: int = DEFAULT_BAUD) -> bytes:
+    """The bytes of a device's drift counters, which with `reset` then start from zero."""
+    with connected(port, baud) as device:
+        return device.drift_counters(reset)
+
+
 def status(port: PathName, *, baud: int = DEFAULT_BAUD, rpm: float | None = None) -> Status:
     """What a device is, holds and has counted. `rpm` first tells it the shaft's speed."""
     if rpm is not None and not (math.isfinite(rpm) and 0 <= rpm < 1e9):

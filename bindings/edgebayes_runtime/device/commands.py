@@ -27,12 +27,14 @@ _SMALLEST_PIECE_BYTES = 32
 _CLEAN_PIECES_TO_GROW = 8
 _UPLOAD_ATTEMPTS = 3
 _SPEED_OF_SENSOR, _SPEED_TO_KEEP = 1, 2
+_READ_DRIFT, _RESET_DRIFT = 1, 2
 
 
 class Mode(IntEnum):
     SENSOR = 0
     HOST = 1
     RECORD = 2
+    HOST_COUNTED = 3
 
 
 def result_layout(model: Model) -> np.dtype[np.void]:
@@ -78,6 +80,20 @@ class Device:
         reply, count = self._request(Kind.COUNTERS), len(fields(Counters))
         return Counters(*struct.unpack_from(f"<{count}I", reply.ljust(4 * count, b"\0")))
 
+    def drift_counters(self, reset: bool = False) -> bytes:
+        """The bytes of its model's eb_counters, which with `reset` then start from zero."""
+        reply = self.session.request(Kind.COUNTERS, b"", _READ_DRIFT)
+        if reply.status == lib.EB_ERROR_NO_MODEL:
+            raise InputError(f"{self.identity.board} has no model yet, and so no counters")
+        if reply.status == lib.EB_ERROR_MEMORY:
+            raise ModelError(
+                f"the model leaves {self.identity.board} no RAM for counters; train a smaller one"
+            )
+        counters = self._accepted(Kind.COUNTERS, reply)
+        if reset:
+            self._request(Kind.COUNTERS, argument=_RESET_DRIFT)
+        return counters
+
     def flash(self, model: Model, signature: bytes = b"", progress: Progress = _unwatched) -> bool:
         """Makes this the device's model, for good. Returns False if it already was."""
         upload = model.blob + signature
@@ -102,15 +118,25 @@ class Device:
         if self.identify().stored != expected:  # the status is lost if it restarts meanwhile
             raise DeviceError(f"the device did not roll back: {status_text(status)}")
 
-    def load(self, model: Model, signature: bytes = b"", progress: Progress = _unwatched) -> int:
+    def load(
+        self,
+        model: Model,
+        signature: bytes = b"",
+        progress: Progress = _unwatched,
+        *,
+        counted: bool = False,
+    ) -> int:
         """Has the device run this model on the host's input, until set_mode(Mode.SENSOR).
 
         Another model than its own runs on trial, from the spare slot. Returns the RAM it takes.
+        The drift counters take in the host's input only if it is to be `counted`.
         """
         if self.runs(model):
             reply = self._request(Kind.MODE, argument=Mode.HOST)
         else:
             reply = self._install(model, model.blob + signature, progress, on_trial=True)
+        if counted:
+            self.set_mode(Mode.HOST_COUNTED)
         self._loaded, self._age = (model, result_layout(model)), None
         return int(sum(struct.unpack_from("<2I", reply)))
 
@@ -244,7 +270,9 @@ class Device:
         return np.frombuffer(b"".join(payloads), layout)
 
     def _request(self, kind: Kind, payload: bytes = b"", argument: int = 0) -> bytes:
-        reply = self.session.request(kind, payload, argument)
+        return self._accepted(kind, self.session.request(kind, payload, argument))
+
+    def _accepted(self, kind: Kind, reply: Reply) -> bytes:
         if reply.status:
             raise DeviceError(f"the device refused {kind.name}: {status_text(reply.status)}")
         self._results += reply.results

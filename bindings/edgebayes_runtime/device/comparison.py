@@ -60,7 +60,8 @@ class Validation:
         return self.instructions * ASSUMED_CYCLES_PER_INSTRUCTION / self.clock_mhz / 1000
 
 
-def _run(device: Device, model: Model, batch: Batch) -> Array:
+def feed(device: Device, model: Model, batch: Batch) -> Array:
+    """The device's answers, as result_layout records."""
     if not model.sample_rate:
         return device.classify_rows(batch.inputs)
     device.set_speed(batch.rpm)
@@ -128,7 +129,7 @@ def _traced_instructions(model: Model, batches: Sequence[Batch], firmware: Firmw
             device = Device(port, timeout=10 * REPLY_TIMEOUT)
             device.load(model)
             for piece in pieces:
-                answers += len(_run(device, model, piece))
+                answers += len(feed(device, model, piece))
                 if answers >= _TRACED_ANSWERS:
                     break
         spans = traced_spans(trace)
@@ -158,7 +159,7 @@ def _compare(device: Device, model: Model, batches: Iterable[Batch]) -> _Tally:
     for batch in batches:
         if tally.compared < _TRACED_ANSWERS:
             tally.opening.append(batch)
-        records = _run(device, model, batch)
+        records = feed(device, model, batch)
         found = differences(_run_on_host(model, stream, batch), batch.inputs, records)
         for index, difference in enumerate(found):
             if difference:

@@ -1,5 +1,7 @@
 #include "classifier.h"
 
+#include "../bits.h"
+
 void eb_tally_up(uint32_t *counter, uint32_t amount) {
     *counter = amount > UINT32_MAX - *counter ? UINT32_MAX : *counter + amount;
 }
@@ -18,10 +20,14 @@ static size_t input_bytes(const eb_model *model) {
                                    : sizeof(float) * model->feature_count;
 }
 
+static size_t workspace_bytes(const eb_model *model) {
+    return eb_round_up(model->workspace_bytes, sizeof(float));
+}
+
 static int check_fit(eb_device *device, const eb_model *model) {
     const eb_sensor *sensor = &device->config->sensor;
     device->needed_bytes = (uint32_t)(sizeof(float) * model->class_count + input_bytes(model) +
-                                      model->workspace_bytes);
+                                      workspace_bytes(model));
     if (device->needed_bytes > device->config->memory_bytes) {
         return EB_ERROR_MEMORY;
     }
@@ -71,23 +77,54 @@ float *eb_classifier_probabilities(const eb_device *device) {
 }
 
 float *eb_classifier_row(const eb_device *device) {
-    return eb_classifier_probabilities(device) + device->model.class_count;
+    const eb_model *model = &device->model;
+    return eb_classifier_probabilities(device) + model->class_count + workspace_bytes(model) / 4;
+}
+
+static uint8_t *input_end(const eb_device *device) {
+    return (uint8_t *)eb_classifier_row(device) + input_bytes(&device->model);
+}
+
+void eb_classifier_recount(eb_device *device) {
+    uint8_t *end = (uint8_t *)device->config->memory + device->config->memory_bytes / 4 * 4;
+    const size_t left = (size_t)(end - input_end(device));
+    const size_t wanted = eb_counters_bytes(&device->model, EB_MAX_FEATURES);
+    const size_t size = wanted < left ? wanted : left;
+    device->drift = eb_counters_init(&device->model, end - size, size);
+}
+
+static int is_counting(const eb_device *device) {
+    return device->mode != EB_MODE_HOST && device->drift != NULL;
+}
+
+/* They outlast the test of another model, unless that needs their memory. */
+static void keep_counters(eb_device *device) {
+    if (device->drift != NULL && (uint8_t *)device->drift < input_end(device)) {
+        device->drift = NULL;
+    }
+    const int is_own = device->drift != NULL && device->drift->checksum == device->model.checksum;
+    if (!is_own && device->mode != EB_MODE_HOST) {
+        eb_classifier_recount(device);
+    }
 }
 
 void eb_classifier_start(eb_device *device, uint8_t mode) {
     const eb_model *model = &device->model;
-    if (device->is_on_trial && mode != EB_MODE_HOST) {
+    device->mode = mode;
+    if (device->is_on_trial && !eb_host_feeds(device)) {
         eb_classifier_restore(device);
     }
-    device->mode = mode;
     device->ticks = 0;
     device->last_results = 0;
     if (model->class_count == 0) {
+        device->drift = NULL;
         return;
     }
     check_fit(device, model); /* for needed_bytes */
-    uint8_t *inputs = (uint8_t *)eb_classifier_row(device);
-    eb_workspace_init(&device->workspace, inputs + input_bytes(model), model->workspace_bytes);
+    keep_counters(device);
+    float *inputs = eb_classifier_row(device);
+    eb_workspace_init(&device->workspace, eb_classifier_probabilities(device) + model->class_count,
+                      model->workspace_bytes);
     if (model->sample_rate != 0) {
         eb_stream_init(&device->stream, model, inputs, input_bytes(model));
         eb_stream_set_speed(&device->stream, mode == EB_MODE_SENSOR ? device->sensor_rpm : 0.0f);
@@ -101,9 +138,24 @@ static void add_ticks(eb_device *device, uint32_t ticks) {
     device->ticks += ticks > device->idle_ticks ? ticks - device->idle_ticks : 0;
 }
 
+const float *eb_classifier_features(const eb_device *device) {
+    return device->model.sample_rate != 0 ? eb_stream_features(&device->stream)
+                                          : eb_classifier_row(device);
+}
+
+static void count_for_drift(eb_device *device) {
+    const eb_meter *meter = meter_of(device);
+    meter->count_start();
+    eb_count(device->drift, &device->model, eb_classifier_features(device), &device->result);
+    add_ticks(device, meter->count_stop());
+}
+
 static eb_error account(eb_device *device, eb_error error, uint32_t ticks, uint32_t stack_bytes) {
     add_ticks(device, ticks);
     if (error == EB_SUCCESS) {
+        if (is_counting(device)) {
+            count_for_drift(device);
+        }
         device->result_ticks = device->ticks;
         device->ticks = 0;
         device->stack_bytes = (uint16_t)stack_bytes;

@@ -4,8 +4,11 @@
 
 #include "edgebayes_protocol.h"
 
-/* Who feeds the model. In the last mode nobody does: the sensor's samples go to the host. */
-enum { EB_MODE_SENSOR, EB_MODE_HOST, EB_MODE_RECORD };
+/* Who feeds the model. While recording nobody does: the sensor's samples go to the host. What a
+ * host sends is a test, and leaves the drift counters alone, except in the last mode. */
+enum { EB_MODE_SENSOR, EB_MODE_HOST, EB_MODE_RECORD, EB_MODE_HOST_COUNTED };
+
+static inline int eb_host_feeds(const eb_device *device) { return device->mode & EB_MODE_HOST; }
 
 void eb_tally_up(uint32_t *counter, uint32_t amount);
 
@@ -24,9 +27,16 @@ void eb_classifier_restore(eb_device *device);
 /* Lays out the memory for device->model, with an empty stream. Only a host feeds a trial. */
 void eb_classifier_start(eb_device *device, uint8_t mode);
 
-/* The memory starts with class_count probabilities, then a row for a model with no front end. */
+/* Starts the drift counters from zero. */
+void eb_classifier_recount(eb_device *device);
+
+/* The memory holds class_count probabilities, the workspace, a row or a stream, and at its far end
+ * the drift counters. */
 float *eb_classifier_probabilities(const eb_device *device);
 float *eb_classifier_row(const eb_device *device);
+
+/* That row, or those of the last window. */
+const float *eb_classifier_features(const eb_device *device);
 
 eb_error eb_classifier_classify_row(eb_device *device);
 

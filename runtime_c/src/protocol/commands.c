@@ -63,8 +63,11 @@ static void reply(eb_device *device, const eb_frame *request) {
         add_needs(device);
         break;
     case EB_COUNTERS:
-        eb_frame_add(device, &device->counters,
-                     device->last_status == 0 ? sizeof device->counters : 0);
+        if (request->argument == EB_READ_OWN) {
+            eb_frame_add(device, &device->counters, sizeof device->counters);
+        } else if (request->argument == EB_READ_DRIFT && device->drift != NULL) {
+            eb_frame_add(device, device->drift, device->drift->bytes);
+        }
         break;
     default:
         if (device->last_results != 0) {
@@ -75,13 +78,13 @@ static void reply(eb_device *device, const eb_frame *request) {
 }
 
 static int set_mode(eb_device *device, uint8_t mode) {
-    if (mode > EB_MODE_RECORD) {
+    if (mode > EB_MODE_HOST_COUNTED) {
         return EB_UNKNOWN_REQUEST;
     }
     if (mode == EB_MODE_RECORD && device->config->sensor.rate == 0) {
         return EB_STORE_WRONG_SENSOR;
     }
-    if (mode != device->mode || mode == EB_MODE_HOST) {
+    if (mode != device->mode || eb_host_feeds(device)) {
         eb_classifier_start(device, mode);
     }
     return 0;
@@ -96,7 +99,7 @@ static int take_speed(eb_device *device, const eb_frame *request) {
         const int is_kept = request->argument == EB_SPEED_TO_KEEP;
         return is_kept ? eb_store_keep_note(&device->store, request->payload[0]) : 0;
     }
-    if (device->mode != EB_MODE_HOST) {
+    if (!eb_host_feeds(device)) {
         return EB_STORE_OUT_OF_ORDER;
     }
     if (device->model.sample_rate != 0) {
@@ -105,12 +108,25 @@ static int take_speed(eb_device *device, const eb_frame *request) {
     return 0;
 }
 
+static int serve_counters(eb_device *device, uint8_t task) {
+    if (task == EB_READ_OWN || task > EB_RESET_DRIFT) {
+        return task == EB_READ_OWN ? 0 : EB_UNKNOWN_REQUEST;
+    }
+    if (device->model.class_count == 0) {
+        return EB_ERROR_NO_MODEL;
+    }
+    if (task == EB_RESET_DRIFT) {
+        eb_classifier_recount(device);
+    }
+    return device->drift != NULL ? 0 : (int)EB_ERROR_MEMORY;
+}
+
 static int run_request(eb_device *device, const eb_frame *request) {
     switch (request->kind) {
     case EB_IDENTIFY:
         return 0;
     case EB_COUNTERS:
-        return request->argument == 0 ? 0 : EB_UNKNOWN_REQUEST;
+        return serve_counters(device, request->argument);
     case EB_MODE:
         return set_mode(device, request->argument);
     case EB_SPEED:

@@ -22,6 +22,7 @@ enum {
     EB_AGE
 };
 
+enum { EB_READ_OWN, EB_READ_DRIFT, EB_RESET_DRIFT }; /* what COUNTERS does */
 enum { EB_SPEED_OF_INPUT, EB_SPEED_OF_SENSOR, EB_SPEED_TO_KEEP };
 
 #define EB_UNKNOWN_REQUEST (-96)

@@ -7,8 +7,7 @@ float eb_first_float(const eb_frame *request) { return eb_float_of(request->payl
 void eb_send_result(eb_device *device) {
     const eb_model *model = &device->model;
     const eb_result *result = &device->result;
-    const float *features =
-        model->sample_rate != 0 ? eb_stream_features(&device->stream) : eb_classifier_row(device);
+    const float *features = eb_classifier_features(device);
     float *probabilities = eb_classifier_probabilities(device);
     eb_probabilities(model, &device->workspace, probabilities, model->class_count);
     eb_frame_begin(device, EB_RESULT, (uint8_t)device->last_results, device->last_sequence);
@@ -83,7 +82,7 @@ int eb_serve_input(eb_device *device, const eb_frame *request) {
     if (device->model.class_count == 0) {
         return EB_ERROR_NO_MODEL;
     }
-    if (device->mode != EB_MODE_HOST) {
+    if (!eb_host_feeds(device)) {
         return EB_STORE_OUT_OF_ORDER;
     }
     if ((request->kind == EB_ROW) != (device->model.sample_rate == 0)) {
