@@ -1,16 +1,17 @@
 """Data of any kind, as the commands that run a model see it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from edgebayes_runtime import Array, InputError, Model, Result, Results
+from edgebayes_runtime import Array, Model, Result, Results
 from edgebayes_runtime.device.batch import Batch
 
-from .data import DataPath
+from .data import DataPath, take_reading
+from .data.reading import refuse_options as refuse_options
 
 if TYPE_CHECKING:
     from .vibration.windows import Windows
@@ -57,18 +58,14 @@ def as_model(model: ModelSource) -> Model:
     return model if isinstance(model, Model) else Model.load(model)
 
 
-def refuse_options(options: Iterable[str], kind: str) -> None:
-    for name in options:
-        raise InputError(f"--{name.replace('_', '-')} is an option for {kind}, which these are not")
-
-
 def open_inputs(model: Model, data: DataPath, label: str | None = None, **options: Any) -> Inputs:
-    """`options` say how to read recordings."""
+    """`options` are the fields of data.Reading and, for recordings, `rpm`."""
     if not model.sample_rate:
         from .tables.inputs import TableInputs
 
+        reading = take_reading(options)
         refuse_options(options, "recordings")
-        return TableInputs(model, data, label)
+        return TableInputs(model, data, label, **reading)
     from .vibration.inputs import RecordingInputs
 
     return RecordingInputs(model, data, label, **options)

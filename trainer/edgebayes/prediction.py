@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .data import DataPath
-from .inputs import ModelSource, as_model, open_inputs
+from .inputs import Answered, ModelSource, as_model, open_inputs
 
 
 class Prediction(NamedTuple):
@@ -16,13 +16,21 @@ class Prediction(NamedTuple):
     details: dict[str, Any]  # such as the row, or the window and its start
 
 
-def predict(model: ModelSource, data: DataPath, **options: Any) -> Iterator[Prediction]:
-    """An answer per row or window, in order, as the data is read."""
-    inputs = open_inputs(as_model(model), data, **options)
-    return (
-        Prediction(
-            part.source, result.label, result.probability, result.status, result.reason, details
+class Predictions(Iterator[Prediction]):
+    """One by one; or, far faster, as `batches` of arrays."""
+
+    def __init__(self, batches: Iterator[Answered]) -> None:
+        self.batches = batches
+        self._each = (
+            Prediction(part.source, *result, details)
+            for part in batches
+            for result, details in part.each()
         )
-        for part in inputs.answers()
-        for result, details in part.each()
-    )
+
+    def __next__(self) -> Prediction:
+        return next(self._each)
+
+
+def predict(model: ModelSource, data: DataPath, **options: Any) -> Predictions:
+    """An answer per row or window, in order, as the data is read."""
+    return Predictions(open_inputs(as_model(model), data, **options).answers())

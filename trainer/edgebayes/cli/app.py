@@ -23,7 +23,7 @@ Data = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="A table, a WAV recording, a folder with a sub-folder per class, or a manifest.",
+        help="A table, a recording, a folder with a sub-folder per class, or a manifest.",
     ),
 ]
 Label = Annotated[
@@ -32,6 +32,20 @@ Label = Annotated[
 Output = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The file to write.")]
 Budget = Annotated[int, Option(metavar="BYTES", help="The largest size of the model.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def table_file_options(
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of text files, such as gbk or cp1252.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar=".|,", help="The decimal mark, where a file does not show it.")
+    ] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="Of a workbook; by default the longest.")
+    ] = None,
+) -> None:
+    """What every command that reads files takes."""
 
 
 def _print_version(wanted: bool) -> None:

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import edgebayes
 
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 
 @app.command()
-@with_options(recording_commands.training_options, table_commands.training_options)
+@with_options(
+    recording_commands.training_options,
+    table_commands.training_options,
+)
 def train(
     data: Data,
     output: Output,
@@ -48,10 +51,20 @@ def train(
 @app.command()
 @with_options(reading_options)
 def predict(
-    model: ModelFile, data: Data, label: Label = None, json: Json = False, **options: Any
+    model: ModelFile,
+    data: Data,
+    label: Label = None,
+    json: Json = False,
+    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    **options: Any,
 ) -> None:
     """Print a label for each row or window."""
-    model_printing.predictions(edgebayes.predict(model, data, label=label, **options), json)
+    if json and csv:
+        raise BadParameter("give --json or --csv, not both")
+    from .prediction_printing import print_predictions
+
+    answers = edgebayes.predict(model, data, label=label, **options)
+    print_predictions(answers.batches, "json" if json else "csv" if csv else "text")
 
 
 @app.command()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
@@ -16,9 +17,18 @@ HELD_OUT = {
 }
 
 
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(one) for one in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def as_json(result: Any, **extra: Any) -> None:
     values = {field.name: getattr(result, field.name) for field in fields(result)}
-    print(json.dumps(values | extra, default=asdict))
+    print(json.dumps(_finite(values | extra), default=lambda one: _finite(asdict(one))))
 
 
 def shown(value: object) -> str:

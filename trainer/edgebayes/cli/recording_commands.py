@@ -1,14 +1,14 @@
 """The commands and options that are for recordings alone."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import edgebayes
 
 from . import printing, recording_printing
-from .app import Json, Output, app
+from .app import Json, Output, app, table_file_options, with_options
 
 BearingNames = Annotated[
     list[str] | None,
@@ -38,16 +38,13 @@ Sensitivity = Annotated[
 Rpm = Annotated[
     float | None, Option(metavar="N", help="The shaft's speed, in place of a manifest's rpm.")
 ]
-Axis = Annotated[int | None, Option(metavar="N", help="Use only this axis, counted from 1.")]
 
 
 def training_options(
     window: Annotated[
         int | None, Option(metavar="SAMPLES", help="A power of two; by default about 1/6 s.")
     ] = None,
-    rate: Annotated[
-        int | None, Option(metavar="HZ", help="The device's sample rate; by default the lowest.")
-    ] = None,
+    rate: Annotated[int | None, Option(metavar="HZ", help="The device's sample rate.")] = None,
     shares: Annotated[
         bool,
         Option("--shares", help="Use only each band's share of the energy, whatever the gain."),
@@ -57,7 +54,6 @@ def training_options(
     ] = False,
     noise: Annotated[bool, Option(help="Also learn each class under added noise.")] = True,
     rpm: Rpm = None,
-    axis: Axis = None,
     bearing: BearingNames = None,
     geometry: Geometries = None,
     orders: FaultOrders = None,
@@ -68,8 +64,37 @@ def training_options(
     """What `train` takes for recordings."""
 
 
-def reading_options(rpm: Rpm = None, axis: Axis = None) -> None:
-    """What every command that runs a model on recordings takes."""
+@with_options(table_file_options)
+def file_options(
+    channel: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Signals, by name or number from 1; up to three, with commas."),
+    ] = None,
+    rate: Annotated[
+        float | None,
+        Option(
+            metavar="HZ",
+            help="The sample rate of files that state none. `train` also resamples down to it.",
+        ),
+    ] = None,
+    layout: Annotated[
+        str | None,
+        Option(
+            metavar="ORDER",
+            help="columns or rows: a signal in each. windows:AXES: a window a row, interleaved.",
+        ),
+    ] = None,
+    scale: Annotated[
+        float | None, Option(metavar="N", help="The value of one count, in files of integers.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """What every command that reads recordings or tables takes."""
+
+
+@with_options(file_options)
+def reading_options(rpm: Rpm = None, **options: Any) -> None:
+    """What every command that runs a model takes."""
 
 
 @app.command()

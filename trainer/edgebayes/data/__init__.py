@@ -1,36 +1,39 @@
-"""The one way in for data. A file format is one module here."""
+"""The one way in for data. A file format is one module here, named in formats.py.
+
+The keywords in `options` are the fields of Reading."""
 
 import os
-from importlib import import_module
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from edgebayes_runtime import InputError
 
-from .folder import recordings_in_folder
+from .channels import Opened, as_one_set, open_recording, recording_of
+from .folder import recordings_in_folder, table_files, texts_in_folder
+from .formats import TABLE_FORMATS, NoSamplesError, about, is_recording, read_file
 from .joined import JoinedTable
-from .manifest import recordings_in_manifest
+from .labels import usual_spellings
+from .manifest import is_manifest, recordings_in_manifest
+from .reading import Reading, refuse_options, take_reading
 from .recording import Recording
-from .table import OPENING_ROWS, Table
-from .wav import is_recording, open_recording
+from .table import Table
 
-__all__ = ["DataPath", "Recording", "Table", "open_data", "open_recordings", "open_table"]
+__all__ = [
+    "DataPath",
+    "Reading",
+    "Recording",
+    "Table",
+    "open_data",
+    "open_recordings",
+    "open_table",
+    "take_reading",
+]
 
 DataPath = str | os.PathLike[str]
 
-# By suffix, the module with a function read_<module>. Any other file is delimited text.
-_TABLE_FORMATS = dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "spreadsheet")
-_TABLE_FORMATS |= dict.fromkeys([".parquet", ".pq"], "parquet")
-
-
-def _read_table(path: Path) -> Table:
-    module = _TABLE_FORMATS.get(path.suffix.lower(), "delimited")
-    table: Table = getattr(import_module(f".{module}", __name__), f"read_{module}")(path)
-    return table
-
-
-def _table_files(folder: Path) -> list[Path]:
-    suffixes = {".csv", ".tsv", *_TABLE_FORMATS}
-    return sorted(path for path in folder.glob("[!._]*") if path.suffix.lower() in suffixes)
+_FEWEST_INSTANTS = 64  # of a table that is taken for a recording unasked
 
 
 def _existing(data: DataPath) -> Path:
@@ -39,43 +42,99 @@ def _existing(data: DataPath) -> Path:
     return Path(data)
 
 
-def _is_manifest(table: Table) -> bool:
-    """A table's `file` column may be just another column: a manifest's names recordings."""
-    files = table.texts(table.find("file")) if table.has_header else []
-    paths = (Path(table.source).parent / file for file in files[:OPENING_ROWS] if file)
-    return any(is_recording(path) or os.path.isfile(path) for path in paths)  # noqa: PTH113
+def _manifest_of(path: Path) -> Path:
+    """The one that a folder holds, or else the path itself."""
+    files = sorted(path.glob("[Mm][Aa][Nn]*")) if path.is_dir() else []
+    found = [f for f in files if f.stem.lower() == "manifest" and f.suffix.lower() in TABLE_FORMATS]
+    return found[0] if found else path
 
 
-def open_data(data: DataPath, label: str | None = None) -> list[Recording] | Table:
+def _as_set(opened: list[Opened], reading: Reading) -> list[Recording]:
+    recordings = as_one_set(opened, reading)
+    spellings = usual_spellings(one.label for one in recordings)
+    return [replace(one, label=spellings[one.label]) for one in recordings]
+
+
+def _recordings_in_table(table: Table, label: str | None, reading: Reading) -> list[Opened]:
+    if table.has_header and table.find("file") is not None:
+        return recordings_in_manifest(table, label, reading)
+    from .logged import signals_in_table
+
+    with about(table.source):
+        found = signals_in_table(table, reading)
+    return [recording_of(Path(table.source), found, reading)]
+
+
+def _has_classes(table: Table, label: str | None) -> bool:
+    return label is not None or table.find("label") is not None
+
+
+def _folder_of_tables(folder: Path, files: list[Path], reading: Reading) -> Table:
+    return JoinedTable(str(folder), [read_file(file, reading) for file in files])
+
+
+def open_data(data: DataPath, label: str | None = None, **options: Any) -> list[Recording] | Table:
     """A table of features, or else recordings: one, a folder of them, or a manifest whose column
-    `label` holds the classes."""
-    path = _existing(data)
+    `label` holds the classes. A table without classes is taken for samples."""
+    path, reading = _manifest_of(_existing(data)), Reading(**options)
     if path.is_dir():
-        manifests = [found for found in path.iterdir() if found.name.lower() == "manifest.csv"]
-        if not manifests and _table_files(path):
-            return open_table(path)
-        if not manifests:
-            return recordings_in_folder(path)
-        return recordings_in_manifest(_read_table(manifests[0]), label)
+        files = [] if reading.for_recordings else table_files(path)
+        if files and _has_classes(read_file(files[0], reading), label):
+            return _folder_of_tables(path, files, reading)
+        try:
+            return _as_set(recordings_in_folder(path, reading), reading)
+        except NoSamplesError:
+            if not files and not any(path.rglob("*.txt")):
+                raise
+            return (
+                _folder_of_tables(path, files, reading) if files else texts_in_folder(path, reading)
+            )
     if is_recording(path):
-        return [open_recording(path)]
-    table = _read_table(path)
-    return recordings_in_manifest(table, label) if _is_manifest(table) else table
+        return _as_set([open_recording(path, reading)], reading)
+    table: Table = read_file(path, reading)
+    if is_manifest(table):
+        return _as_set(recordings_in_manifest(table, label, reading), reading)
+    if reading.for_recordings:
+        (only,) = opened = _recordings_in_table(table, label, reading)
+        if _has_classes(table, label) and only.recording.label is None:
+            raise InputError(
+                f"{path}: a recording has one class, and this file has several; save a file per "
+                f"class, or leave out --{reading.for_recordings[0]} to train on its rows"
+            )
+        return _as_set(opened, reading)
+    if _has_classes(table, label):
+        return table
+    with suppress(InputError):
+        opened = _recordings_in_table(table, label, reading)
+        if opened[0].recording.instants >= _FEWEST_INSTANTS:
+            return _as_set(opened, reading)
+    raise InputError(
+        f"{path}: no column 'label'; it has {table.shown_names}. Name a table's column of classes "
+        "with --label, or give a recording's sample rate with --rate and its signals with --channel"
+    )
 
 
-def open_recordings(data: DataPath, label: str | None = None) -> list[Recording]:
-    found = open_data(data, label)
-    if isinstance(found, Table) and found.find("file") is None:
-        raise InputError(
-            f"{data}: a table, where recordings are needed; a manifest has a column 'file'"
-        )
-    return recordings_in_manifest(found, label) if isinstance(found, Table) else found
+def open_recordings(data: DataPath, label: str | None = None, **options: Any) -> list[Recording]:
+    path, reading = _manifest_of(_existing(data)), Reading(**options)
+    if path.is_dir():
+        return _as_set(recordings_in_folder(path, reading), reading)
+    if is_recording(path):
+        return _as_set([open_recording(path, reading)], reading)
+    return _as_set(_recordings_in_table(read_file(path, reading), label, reading), reading)
 
 
-def open_table(data: DataPath) -> Table:
-    path = _existing(data)
-    if path.is_dir() and (files := _table_files(path)):
-        return JoinedTable(str(path), [_read_table(file) for file in files])
-    if path.is_dir() or is_recording(path):
+def open_table(data: DataPath, text_column: str | None = None, **options: Any) -> Table:
+    """A file, or a folder of them. With `text_column`, a plain file of lines is that column."""
+    path, reading = _existing(data), Reading(**options)
+    refuse_options(reading.for_recordings, "recordings")
+    if path.is_dir():
+        files = table_files(path)
+        return _folder_of_tables(path, files, reading) if files else texts_in_folder(path, reading)
+    if is_recording(path):
         raise InputError(f"{data}: a table is needed here, not recordings")
-    return _read_table(path)
+    if text_column and TABLE_FORMATS.get(path.suffix.lower(), "delimited") == "delimited":
+        from .delimited import read_texts
+
+        return read_texts(path, reading, text_column)
+    table: Table = read_file(path, reading)
+    return table

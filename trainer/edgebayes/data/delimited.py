@@ -1,115 +1,251 @@
-"""Delimited text in any encoding and with any common separator."""
+"""Delimited text in any encoding and with any common separator, in bounded memory."""
 
-import tempfile
+import copy
+import logging
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import charset_normalizer
-import duckdb
+import numpy as np
 
 from edgebayes_runtime import Array, InputError
+from edgebayes_runtime.cells import (
+    CODE,
+    COMMA_OR_GROUP,
+    EMPTY,
+    MARKER,
+    POINT_OR_GROUP,
+    WHOLE,
+    WORD,
+    Cells,
+    Dialect,
+)
+from edgebayes_runtime.rows import plain_name
 
-from .table import OPENING_ROWS, Table, assemble, filled, find_layout
+from . import footer
+from .dialect import LINES, find_dialect, opening_rows, opening_text, row_blocks
+from .layout import Layout, find_layout
+from .reading import Reading
+from .spelling import Spelling, find_amounts, numeric_column, settle
+from .table import StoredTable, Table
+from .text_file import TextFile, open_text
 
-_NUMBER = r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-_DECIMAL_COMMA = r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?"
-_THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
-_SPACE = r"[ \x{a0}\x{202f}\x{2019}\x27]"  # or a Swiss apostrophe
-_SPACED = rf"[-+]?[1-9]\d{{0,2}}({_SPACE}\d{{3}})+([.,]\d+)?"
-_THOUSANDS_POINT = r"[-+]?[1-9]\d{0,2}(\.\d{3})+"
+log = logging.getLogger("edgebayes")
 
+MAX_COLUMNS = 65_536
+_KEPT_BLOCKS = 16  # a file of no more is split only once
+_PART_BYTES = 64 << 20
 
-def _load(path: Path, database: Any, scratch: str) -> list[str]:
-    """Reads the rows that are not empty into `cells`, as text. Returns its columns."""
-    # Tables look little like prose, so valid UTF-8 can score worse than a wrong guess.
-    guesses = charset_normalizer.from_bytes(path.read_bytes(), threshold=1.0)
-    decoded = min(guesses, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
-    if decoded is None:
-        raise InputError(f"{path}: neither a recording nor a table")
-    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").strip("\n")
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty")
-    copy = Path(scratch, "table.csv")
-    copy.write_text(text, "utf-8")
-    options = {"header": False, "all_varchar": True, "null_padding": True, "parallel": False}
-    rows = database.read_csv(str(copy), comment="", quotechar='"', **options)
-    trimmed = rows.select("nullif(trim(columns(*)), '')")
-    ungrouped = (
-        f"if({_is(name, _SPACED)}, regexp_replace({name}, '{_SPACE}', '', 'g'), {name}) as {name}"
-        for name in trimmed.columns
-    )
-    trimmed = trimmed.select(", ".join(ungrouped))
-    trimmed.filter(f"coalesce({', '.join(trimmed.columns)}) is not null").to_table("cells")
-    return list(trimmed.columns)
+Block = tuple[int, Cells]
 
 
-class _Spellings(NamedTuple):
-    """How many of a column's cells are written in each way."""
+class _Survey(NamedTuple):
+    """What only the whole file can tell."""
 
-    cells: int
-    plain: int
-    decimal_points: int  # plain, with a point that cannot be grouping
-    decimal_commas: int
-    grouping_commas: int
-    either: int  # such as 1,234
+    spelling: Spelling
+    has_others: Array  # per column: any cell that is neither empty nor a number
+    part_starts: list[tuple[int, int]]  # as a byte and a row
+    rows: int
+
+
+class Delimited(StoredTable):
+    def __init__(
+        self, file: TextFile, dialect: Dialect, opening: Cells, layout: Layout, decimal: str | None
+    ) -> None:
+        self._file, self._decimal, self.width = file, decimal, layout.width
+        self.titles, self._start = layout.titles, opening.start(layout.first_row)
+        self._stop: int | None = None
+        self._survey: _Survey | None = None
+        self._dialect = dialect
+        if layout.header_row is not None and layout.width > 1:
+            line = opening.text[opening.start(layout.header_row) : self._start].splitlines()[0]
+            self._dialect = dialect._replace(header=line)
+        body = opening[layout.first_row :]
+        self._amounts = {at: own for at, own in find_amounts(body).items() if at < layout.width}
+        self._kept: Sequence[int] = range(layout.width)
+        names = [str(at + 1) for at in self._kept[: MAX_COLUMNS + 1]]
+        if layout.names is not None:
+            # Spreadsheets put empty columns without a name around a table.
+            is_used = (body.spellings != EMPTY).any(axis=0)
+            self._kept = [at for at, name in enumerate(layout.names) if name or is_used[at]]
+            names = [layout.names[at] for at in self._kept]
+        self.units = [layout.units[at] for at in self._kept] if layout.units else ()
+        words = np.flatnonzero(body.spellings[0, self._kept] == WORD).tolist()
+        self.clocks = [at for at in words if np.isfinite(body[:1].clocks(self._kept[at])[0])]
+        super().__init__(file.source, names, layout.names is not None)
+
+    def _place(self, start: int, cells: Cells, row: int) -> str:
+        return f"{self.source}: line {self._file.line_at(start + cells.start(row))}"
+
+    def _blocks(self) -> Iterator[Block]:
+        blocks = row_blocks(self._file, self._dialect, self.width, self._start, self._stop)
+        for start, cells in blocks:
+            if cells.counts[:, 0].min() < self.width or cells.counts[:, 1].max() > self.width:
+                cells = self._regular(start, cells)
+            for column, affixes in self._amounts.items():
+                cells.read_amounts(column, *affixes)
+            if len(cells):
+                yield start, cells
+
+    def _regular(self, start: int, cells: Cells) -> Cells:
+        """Without comments. A row with too many cells would put them under the wrong names."""
+        openers = np.frombuffer(cells.text, np.uint8).take(cells.spans[:, 0, 0], mode="clip")
+        cells = cells[(openers != ord("#")) | (cells.counts[:, 0] == self.width)]
+        for row in np.flatnonzero(cells.counts[:, 1] > self.width)[:2]:
+            # Oscilloscopes add figures to the first line.
+            if self.has_header or start + cells.start(row) > self._start:
+                raise InputError(
+                    f"{self._place(start, cells, row)} has {cells.counts[row, 1]} cells, where the "
+                    f"table has {self.width}; put quotes around a cell that holds the separator"
+                )
+        return cells
+
+    def _refuse_unsettled(self, spelling: Spelling) -> None:
+        for start, cells in self._blocks() if spelling.is_unsettled.any() else ():
+            is_either = np.isin(cells.spellings, (POINT_OR_GROUP, COMMA_OR_GROUP))
+            for row, column in np.argwhere(is_either & spelling.is_unsettled)[:1]:
+                raise InputError(
+                    f"{self._place(start, cells, row)}, column "
+                    f"{self.names[self._kept.index(column)]!r}: the mark in "
+                    f"{cells.texts(([row], column))[0]} could be for decimals or thousands; name "
+                    "the decimal mark with --decimal"
+                )
+
+    def _footer_rows(self, last: Sequence[Block], spelling: Spelling, rows: int) -> int:
+        """`last` are the last rows, one by one."""
+        count = 0
+        for start, row in islice(reversed(last), rows - 1):
+            if footer.says_total(row):
+                sums, counts, left = np.zeros(self.width), np.zeros(self.width), rows - len(last)
+                left += sum(not footer.says_total(one) for _, one in last[: len(last) - count])
+                for _, cells in self._blocks():
+                    numbers = spelling.numbers(cells)[: max(left, 0)]
+                    sums += np.nansum(numbers, axis=0)
+                    counts += np.count_nonzero(numbers == numbers, axis=0)
+                    left -= len(cells)
+                if not footer.sums_up(row, spelling.numbers(row)[0], sums, counts):
+                    break
+            elif not footer.is_note(row, spelling.is_numeric):
+                break
+            log.info("%s is a total or a note, and is left out.", self._place(start, row, 0))
+            count += 1
+        return count
+
+    def _surveyed(self, blocks: Iterable[Block] | None = None) -> _Survey:
+        if self._survey is not None:
+            return self._survey
+        if self.width > MAX_COLUMNS:
+            raise InputError(
+                f"{self.source}: {self.width:,} columns; a table has at most {MAX_COLUMNS:,}"
+            )
+        tally: Array = np.zeros((self.width, 1), np.int64)
+        rows, starts, short = 0, [(self._start, 0)], None
+        last: deque[Block] = deque(maxlen=footer.MOST_FOOTER_ROWS)
+        for start, cells in blocks or self._blocks():
+            tally = tally + cells.tally()
+            if start - starts[-1][0] >= _PART_BYTES:
+                starts.append((start, rows))
+            if short is None and (is_short := cells.counts[:, 0] <= self._kept[-1]).any():
+                short = rows + is_short.argmax(), self._place(start, cells, int(is_short.argmax()))
+            last += ((start, cells[[row]]) for row in range(len(cells))[-footer.MOST_FOOTER_ROWS :])
+            rows += len(cells)
+        if not rows:
+            raise InputError(f"{self.source}: the table has a header and no rows")
+        spelling = settle(tally, self._dialect.separator, self._decimal)
+        self._refuse_unsettled(spelling)
+        count = self._footer_rows(last, spelling, rows)
+        if count:
+            tally -= sum(row.tally() for _, row in list(last)[-count:])
+            spelling = settle(tally, self._dialect.separator, self._decimal)
+        if short and short[0] < rows - count:
+            log.warning("%s has too few cells; its last ones count as missing.", short[1])
+        has_others = tally[:, [MARKER, WORD, CODE]].sum(axis=1) > 0
+        starts = [one for one in starts if one[1] < rows - count]
+        self._survey = _Survey(spelling, has_others, starts, rows - count)
+        return self._survey
+
+    def __len__(self) -> int:
+        return self._surveyed().rows - self.first_row
 
     @property
-    def is_numeric(self) -> bool:
-        return (
-            self.plain + self.decimal_commas + self.grouping_commas + self.either > self.cells / 2
-        )
+    def parts(self) -> Sequence[Table]:
+        survey = self._surveyed()
+        if not self._file.is_seekable or len(survey.part_starts) == 1:
+            return [self]
+        parts = []
+        ends: list[tuple[int | None, int]] = [*survey.part_starts[1:], (None, survey.rows)]
+        for (start, first), (stop, end) in zip(survey.part_starts, ends, strict=True):
+            part = copy.copy(self)
+            part._start, part._stop, part.first_row = start, stop, first
+            part._survey = survey._replace(part_starts=[(start, first)], rows=end)
+            parts.append(part)
+        return parts
+
+    def chunks(self, as_text: Collection[int] = ()) -> Iterator[Table]:
+        blocks = self._blocks()
+        first = deque(islice(blocks, _KEPT_BLOCKS * (self._survey is None)))
+        survey = self._surveyed(first if len(first) < _KEPT_BLOCKS else None)
+        row = self.first_row
+        for _, cells in chain((first.popleft() for _ in range(len(first))), blocks):
+            if not len(cells := cells[: survey.rows - row]):
+                break
+            numbers = survey.spelling.numbers(cells).T
+            columns = []
+            for index, at in enumerate(self._kept):
+                if index in as_text or not survey.spelling.is_numeric[at]:
+                    columns.append(cells.texts(np.s_[:, at]))
+                elif survey.has_others[at]:
+                    columns.append(numeric_column(cells, at, numbers[at].copy()))
+                else:
+                    columns.append(numbers[at])
+            yield Table(self.source, self.names, columns, self.has_header, row)
+            row += len(cells)
+
+    def matrices(self) -> Iterator[Array]:
+        """A recording needs no survey, if its first block shows what its marks mean."""
+        spelling = None
+        for _, cells in self._blocks():
+            if spelling is None:
+                tally = cells.tally()
+                tally[:, WORD], tally[:, WHOLE] = 0, 0
+                spelling = settle(tally, self._dialect.separator, self._decimal)
+                if spelling.is_unsettled.any():
+                    spelling = self._surveyed().spelling
+            numbers = spelling.numbers(cells)
+            for clock in self.clocks:
+                numbers[:, self._kept[clock]] = cells.clocks(self._kept[clock])
+            yield numbers if len(self._kept) == self.width else numbers[:, self._kept]
 
 
-def _is(name: str, pattern: str) -> str:
-    return f"regexp_full_match({name}, '{pattern}')"
+def split_text(file: TextFile, decimal: str | None, dialect: Dialect | None = None) -> Delimited:
+    text = opening_text(file)
+    dialect = dialect or find_dialect(text)
+    opening = opening_rows(text, dialect)
+    layout = find_layout(file.source, opening, dialect.separator)
+    return Delimited(file, dialect, opening, layout, decimal)
 
 
-def _spellings(database: Any, name: str) -> _Spellings:
-    plain, decimal, grouped = (_is(name, one) for one in (_NUMBER, _DECIMAL_COMMA, _THOUSANDS))
-    point = f"{plain} and contains({name}, '.') and not {_is(name, _THOUSANDS_POINT)}"
-    tests = ["true", plain, point, f"{decimal} and not {grouped}", f"{grouped} and not {decimal}"]
-    counts = (f"count({name}) filter ({test})" for test in [*tests, f"{decimal} and {grouped}"])
-    return _Spellings(*database.sql(f"select {', '.join(counts)} from cells").fetchall()[0])
+def read_delimited(path: Path, reading: Reading) -> Delimited:
+    return split_text(open_text(path, reading.encoding), reading.decimal)
 
 
-def _plain_number(name: str, own: _Spellings, all_own: list[_Spellings], place: str) -> str:
-    """SQL for the column with a decimal point and no grouping. A column that does not show what
-    its commas mean follows the rest of the file."""
-    witnesses = [own] if own.decimal_commas + own.decimal_points + own.grouping_commas else all_own
-    by_comma = any(one.decimal_commas for one in witnesses if one.is_numeric)
-    by_point = any(one.decimal_points or one.grouping_commas for one in witnesses if one.is_numeric)
-    if not own.is_numeric:
-        return name
-    if by_comma and not own.grouping_commas and not (by_point and own.either):
-        is_local = f"{_is(name, _DECIMAL_COMMA)} or {_is(name, _THOUSANDS_POINT)}"
-        return f"if({is_local}, replace(replace({name}, '.', ''), ',', '.'), {name})"
-    if by_point and not by_comma:
-        return f"if({_is(name, _THOUSANDS)}, replace({name}, ',', ''), {name})"
-    if own.either or own.decimal_commas:
-        raise InputError(
-            f"{place}: its commas could mark decimals or thousands; save the numbers with a "
-            "decimal point and no grouping"
-        )
-    return name
-
-
-def _fetch(database: Any, value: str, as_numbers: bool) -> Array:
-    query = f"select ({value})::{'double' if as_numbers else 'varchar'} as own from cells"
-    return filled(database.sql(query).fetchnumpy()["own"])
-
-
-def read_delimited(path: Path) -> Table:
-    with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as database:
-        try:
-            names = _load(path, database, scratch)
-        except duckdb.Error as error:
-            raise InputError(f"{path}: not a table: {str(error).splitlines()[0]}") from error
-        layout = find_layout(str(path), database.table("cells").limit(OPENING_ROWS).fetchall())
-        database.execute(f"delete from cells where rowid < {layout.first_row}")
-        spellings = [_spellings(database, name) for name in names]
-        titles = layout.header or range(1, len(names) + 1)
-        columns = []
-        for name, title, own in zip(names, titles, spellings, strict=True):
-            value = _plain_number(name, own, spellings, f"{path}: column {title!r}")
-            columns.append(_fetch(database, value, own.plain == own.cells))
-    return assemble(str(path), layout, columns)
+def read_texts(path: Path, reading: Reading, name: str) -> Delimited:
+    """For a model of one text: a table with that column, or labels and texts with a tab between
+    them, or else a text a line."""
+    file = open_text(path, reading.encoding)
+    text = opening_text(file)
+    dialect = find_dialect(text)
+    rows = opening_rows(text, dialect)
+    names = {plain_name(cell or "") for cell in rows.distinct(np.s_[:5, :MAX_COLUMNS])[0]}
+    is_table = path.suffix.lower() in (".csv", ".tsv") and dialect.separator != " "
+    if names & {plain_name(name), "label"} or dialect.separator == "\t":
+        return split_text(file, reading.decimal, dialect)
+    if is_table and (rows.counts[:, 0] == rows.counts[0, 0]).all() and rows.counts[0, 0] > 1:
+        return split_text(file, reading.decimal, dialect)
+    dialect = LINES._replace(has_quotes=is_table)
+    lines = opening_rows(text, dialect)
+    if not len(lines):
+        raise InputError(f"{path}: the file is empty")
+    return Delimited(file, dialect, lines, Layout(0, None, [name], 1, "", ()), None)

@@ -8,6 +8,8 @@ from pathlib import Path
 from edgebayes_runtime import InputError
 from edgebayes_runtime.files import replacing
 
+from ..formulas import guarded, unguarded
+
 
 def _names(header: Sequence[str]) -> list[str]:
     return [name.strip().lower() for name in header]
@@ -30,7 +32,12 @@ def add_to_manifest(manifest: Path, files: Sequence[str], facts: dict[str, str])
     (header, *rows), separator = read_for_editing(manifest)
     header += [name for name in facts if name not in _names(header)]
     rows = [row + [""] * (len(header) - len(row)) for row in rows]
-    rows = [row for row in rows if row[_names(header).index("file")].strip() not in files]
-    rows += [[{"file": file, **facts}.get(name, "") for name in _names(header)] for file in files]
+    rows = [
+        row for row in rows if unguarded(row[_names(header).index("file")].strip()) not in files
+    ]
+    rows += [
+        [guarded({"file": file, **facts}.get(name, "")) for name in _names(header)]
+        for file in files
+    ]
     with replacing(manifest) as draft, draft.open("w", newline="", encoding="utf-8") as opened:
         csv.writer(opened, delimiter=separator, lineterminator="\n").writerows([header, *rows])

@@ -1,35 +1,63 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks, read as the CSV that they would be saved as."""
 
-from datetime import date
+import csv
+import io
+import logging
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
-from edgebayes_runtime import Array, InputError
+from edgebayes_runtime import InputError
+from edgebayes_runtime.cells import Dialect
+from edgebayes_runtime.rows import find_name
 
-from .table import OPENING_ROWS, Table, assemble, find_layout
+from .delimited import split_text
+from .reading import Reading
+from .table import Table
+from .text_file import TextFile
+
+log = logging.getLogger("edgebayes")
 
 
-def _typed(cells: Array) -> Array:
-    kinds = {type(cell) for cell in cells if cell is not None}
-    if kinds and all(issubclass(kind, date) for kind in kinds):
-        return cells.astype("datetime64[s]")
-    return cells.astype(float) if kinds <= {int, float} else cells
+def _written(cell: Any) -> Any:
+    if type(cell) is not float:
+        return cell
+    if cell.is_integer():
+        return int(cell)
+    text = repr(cell)
+    return text + "e0" * (text[-4:-3] == ".")  # so that 1.234 cannot be taken for thousands
 
 
-def read_spreadsheet(path: Path) -> Table:
-    """The sheet with the most rows."""
+def _chosen(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> Any:
+    names = workbook.sheet_names
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
+    if wanted is not None:
+        index = find_name(str(wanted), names)
+        index = (
+            find_name(str(wanted), [str(i + 1) for i in range(len(names))])
+            if index is None
+            else index
+        )
+        if index is None:
+            raise InputError(f"{path}: no sheet {wanted!r}; it has {', '.join(map(repr, names))}")
+        return load(names[index])
+    sheet = max(map(load, names), key=lambda sheet: sheet.height)
+    if len(names) > 1:
+        log.info("%s: reading the longest sheet, %r; --sheet names another.", path, sheet.name)
+    return sheet
+
+
+def read_spreadsheet(path: Path, reading: Reading) -> Table:
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
-            raw = max(sheets, key=lambda sheet: sheet.height).to_python()
-    except CalamineError as error:
+            sheet = _chosen(path, workbook, reading.sheet)
+            top, _ = sheet.start or (0, 0)
+            rows = sheet.to_python()
+    except (CalamineError, OSError) as error:
         raise InputError(f"{path}: not a readable workbook: {error}") from error
-    rows = [
-        [(cell.strip() or None) if isinstance(cell, str) else cell for cell in row] for row in raw
-    ]
-    rows = [row for row in rows if any(cell is not None for cell in row)]
-    layout = find_layout(str(path), rows[:OPENING_ROWS])
-    columns = np.array(rows[layout.first_row :], object).T
-    return assemble(str(path), layout, [_typed(column) for column in columns])
+    text = io.StringIO()
+    text.write("\n" * top)  # lines in messages are the sheet's rows
+    csv.writer(text).writerows(map(_written, row) for row in rows)
+    return split_text(TextFile(str(path), text.getvalue().encode()), reading.decimal, Dialect(","))

@@ -11,22 +11,16 @@ import soundfile
 
 from edgebayes_runtime import Array, InputError
 
-from .recording import Recording
+from .reading import Reading
+from .recording import Signals
 
-_SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac"}
 # Recorders that write to a pipe declare about 2 GB or more, since they cannot know the length.
 _UNKNOWN_LENGTH = 0x7FFF0000
-
-
-def is_recording(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
-        if path.stat().st_size == 0:
-            raise InputError(f"{path}: the file is empty")
         with soundfile.SoundFile(os.fsencode(path)) as file:
             yield file
     except OSError as error:
@@ -42,7 +36,7 @@ def _blocks(path: Path, instants: int) -> Iterator[Array]:
             yield block
 
 
-def open_recording(path: Path) -> Recording:
+def read_wav(path: Path, reading: Reading) -> list[Signals]:
     with _opened(path) as file:
         # libsndfile reads what is left of a cut-off file, and says so only in its log.
         if cut := re.search(r"^data *: (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE):
@@ -52,6 +46,7 @@ def open_recording(path: Path) -> Recording:
                     f"{path}: the recording is cut off: {present:,} of {declared:,} bytes of "
                     "samples are there"
                 )
-        if file.frames == 0:
-            raise InputError(f"{path}: the recording is empty")
-        return Recording(path, file.samplerate, file.channels, file.frames, partial(_blocks, path))
+        bits = re.fullmatch(r"PCM_[SU]?(\d+)", file.subtype)
+        count = 2.0 ** (1 - int(bits[1])) if bits else None
+        names = [str(channel + 1) for channel in range(file.channels)]
+        return [Signals(names, file.frames, partial(_blocks, path), file.samplerate, count)]

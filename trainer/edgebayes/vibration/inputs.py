@@ -1,5 +1,6 @@
 """Recordings as the inputs of a model."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -12,7 +13,9 @@ from edgebayes_runtime.device.batch import Batch
 
 from ..data import DataPath, open_recordings
 from ..inputs import Answered, evenly_spread
-from .windows import answered_windows, at_speed, check_fit, on_axis, window_count, windows_of
+from .windows import answered_windows, at_speed, check_fit, window_count, windows_of
+
+log = logging.getLogger("edgebayes")
 
 _WINDOWS_PER_BATCH = 32
 
@@ -31,10 +34,14 @@ class RecordingInputs:
         data: DataPath,
         label: str | None,
         rpm: float | None = None,
-        axis: int | None = None,
+        **reading: Any,
     ) -> None:
         self._model = model
-        self.recordings = on_axis(at_speed(open_recordings(data, label), rpm), axis)
+        found = open_recordings(data, label, model_rate=model.sample_rate, **reading)
+        self.recordings = at_speed(found, rpm)
+        rate = reading.get("rate")
+        if rate and all(abs(one.rate - rate) > 0.5 for one in found):
+            log.warning("%s states %d Hz, so --rate is not used.", found[0].path, found[0].rate)
         check_fit(self.recordings, model)
 
     def __len__(self) -> int:

@@ -13,9 +13,11 @@ import numpy as np
 from edgebayes_runtime import Array, InputError, Model, Results, Stream
 from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.blob.orders import FEWEST_TURNS, Orders
-from edgebayes_runtime.stream import INT16_SCALE, signal_fault
+from edgebayes_runtime.stream import signal_fault
 
 from ..data import Recording
+from ..data.recording import Gap
+from ..data.recording import as_floats as as_floats
 
 log = logging.getLogger("edgebayes")
 
@@ -30,6 +32,8 @@ class Windows:
     first: int
     samples: Array  # (windows, window, axes)
     seconds: float  # from the start of one window to the next
+    start_s: float  # of the first
+    is_fresh: bool  # no sample comes directly before it
     faults: Sequence[int] = ()  # per window, seen before resampling hid them
     is_partial: bool = False  # a last window of fewer revolutions
 
@@ -38,14 +42,14 @@ class Windows:
 
     @property
     def starts_s(self) -> Array:
-        return np.arange(self.first, self.first + len(self)) * self.seconds
+        return self.start_s + np.arange(len(self)) * self.seconds
 
     def age_s(self, index: int) -> float | None:
         elapsed = self.recording.elapsed_s
-        return None if elapsed is None else elapsed + (self.first + index) * self.seconds
+        return None if elapsed is None else elapsed + self.start_s + index * self.seconds
 
     def classify(self, stream: Stream) -> Results:
-        if self.first == 0:
+        if self.is_fresh:
             stream.lost()
             stream.set_speed(self.recording.rpm)
         if self.recording.elapsed_s is None:
@@ -64,15 +68,15 @@ class Windows:
 
 
 class Cut(NamedTuple):
-    """How a recording divides, in samples at the model's rate."""
+    """How a stretch without gaps divides, in samples at the model's rate."""
 
     window: int
     whole: int  # windows
     rest: int  # that make a last, partial window; 0 if they are left out
 
 
-def _cut(recording: Recording, model: Model) -> Cut:
-    instants = recording.instants * model.sample_rate // recording.rate
+def _cut(recording: Recording, model: Model, stretch: int) -> Cut:
+    instants = stretch * model.sample_rate // recording.rate
     orders = model.contents.front_end
     if not isinstance(orders, Orders):
         return Cut(model.window, instants // model.window, 0)
@@ -85,8 +89,8 @@ def _cut(recording: Recording, model: Model) -> Cut:
 
 
 def window_count(recording: Recording, model: Model) -> int:
-    cut = _cut(recording, model)
-    return cut.whole + (cut.rest > 0)
+    cuts = (_cut(recording, model, stretch) for stretch in recording.stretches)
+    return sum(cut.whole + (cut.rest > 0) for cut in cuts)
 
 
 def at_speed(recordings: Sequence[Recording], rpm: float | None) -> list[Recording]:
@@ -122,7 +126,7 @@ def _why_no_answer(recording: Recording, orders: Orders) -> str | None:
             f"{recording.rpm:g} rpm is too fast for {orders.sample_rate} Hz, which follows up to "
             f"{orders.top_rpm:g} rpm"
         )
-    turns = recording.instants / recording.rate * recording.rpm / 60
+    turns = recording.longest_stretch / recording.rate * recording.rpm / 60
     if recording.rpm > 0 and turns < FEWEST_TURNS:
         return f"{turns:.3g} revolutions are too few: an answer takes {FEWEST_TURNS}"
     return None
@@ -143,7 +147,7 @@ def check_fit(recordings: Sequence[Recording], model: Model) -> None:
         if recording.axes != model.axes:
             raise InputError(
                 f"{recording.path}: {recording.axes} axes, but the model takes {model.axes}"
-                + "; choose one with --axis" * (model.axes == 1)
+                + "; choose with --channel" * (recording.axes > model.axes)
             )
         if recording.rate < model.sample_rate:
             raise InputError(
@@ -152,9 +156,10 @@ def check_fit(recordings: Sequence[Recording], model: Model) -> None:
             )
         if model.window and window_count(recording, model) == 0:
             raise InputError(
-                f"{recording.path}: {recording.instants / recording.rate:.3g} s is shorter than "
-                f"one window of {model.window} samples ({model.window / model.sample_rate:.3g} s); "
-                "record for longer, or train with a shorter --window"
+                f"{recording.path}: {recording.longest_stretch / recording.rate:.3g} s"
+                f"{' between gaps' * bool(recording.gaps)} is shorter than one window of "
+                f"{model.window} samples ({model.window / model.sample_rate:.3g} s); record for "
+                "longer, or train with a shorter --window"
             )
     if isinstance(orders := model.contents.front_end, Orders):
         _check_turns(recordings, orders)
@@ -168,10 +173,6 @@ def check_fit(recordings: Sequence[Recording], model: Model) -> None:
             ", ".join(map(str, sorted(set(faster)))),
             model.sample_rate,
         )
-
-
-def as_floats(block: Array) -> Array:
-    return block * np.float32(INT16_SCALE) if block.dtype == np.int16 else block
 
 
 def resampled(recording: Recording, rate: int) -> Iterator[Array]:
@@ -199,28 +200,51 @@ def _source_faults(recording: Recording, span: float) -> Iterator[int]:
     yield signal_fault(pending)
 
 
-def windows_of(recording: Recording, model: Model) -> Iterator[Windows]:
-    """Every whole window. Only an order model answers the samples after the last one."""
-    cut = _cut(recording, model)
+def _stretch_windows(
+    recording: Recording,
+    model: Model,
+    stretches: tuple[Recording, Recording],
+    first: int,
+    at_s: float,
+) -> Iterator[Windows]:
+    """Takes the stretch twice, since resampling reads it twice."""
+    stretch, again = stretches
+    cut = _cut(recording, model, stretch.instants)
     seconds = cut.window / model.sample_rate
-    blocks = recording.blocks(_BLOCK_INSTANTS)
     faults: Iterator[int] = iter(())
-    if recording.rate != model.sample_rate:
-        blocks = resampled(recording, model.sample_rate)
-        faults = _source_faults(recording, cut.window * recording.rate / model.sample_rate)
-    first, rest = 0, None
+    if recording.rate == model.sample_rate:
+        blocks = stretch.blocks(_BLOCK_INSTANTS)
+    else:
+        blocks = resampled(stretch, model.sample_rate)
+        faults = _source_faults(again, cut.window * recording.rate / model.sample_rate)
+
+    def windows(samples: Array, is_partial: bool = False) -> Windows:
+        place = (seconds, at_s + done * seconds, done == 0)
+        own = list(islice(faults, len(samples)))
+        return Windows(recording, first + done, samples, *place, own, is_partial)
+
+    done, rest = 0, None
     for block in blocks:
         block = block if rest is None or not len(rest) else np.concatenate([rest, block])
-        count = min(len(block) // cut.window, cut.whole - first)
-        whole, rest = np.split(block, [count * cut.window])
+        count = min(len(block) // cut.window, cut.whole - done)
+        whole, rest = block[: count * cut.window], block[count * cut.window :]
         if count:
-            samples = whole.reshape(count, cut.window, model.axes)
-            yield Windows(recording, first, samples, seconds, list(islice(faults, count)))
-        first += count
+            yield windows(whole.reshape(count, cut.window, model.axes))
+        done += count
     if cut.rest and rest is not None:
-        yield Windows(
-            recording, first, rest[None, : cut.rest], seconds, list(islice(faults, 1)), True
-        )
+        yield windows(rest[None, : cut.rest], is_partial=True)
+
+
+def windows_of(recording: Recording, model: Model) -> Iterator[Windows]:
+    """Every whole window between gaps. Only an order model answers the samples after the last."""
+    first, lost_s = 0, 0.0
+    pairs = zip(recording.split(), recording.split(), strict=True)
+    for gap, pair in zip([Gap(0, 0), *recording.gaps], pairs, strict=True):
+        lost_s += gap.seconds
+        at_s = gap.instant / recording.rate + lost_s
+        for windows in _stretch_windows(recording, model, pair, first, at_s):
+            first = windows.first + len(windows)
+            yield windows
 
 
 def _in_order_of_age(recordings: Sequence[Recording]) -> list[Recording]:

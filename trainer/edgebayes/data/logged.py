@@ -1,0 +1,124 @@
+"""A table of samples, as loggers, oscilloscopes, Edge Impulse and NanoEdge AI write it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from edgebayes_runtime import Array
+
+from .arrays import FEWEST_SAMPLES, Variable, signals_in_arrays
+from .columns import (
+    MOST_SIGNALS,
+    find_time,
+    timed,
+    unknown_layout,
+    window_a_row,
+    without,
+)
+from .formats import NoSamplesError
+from .reading import Reading
+from .recording import Signals
+from .table import Table
+
+_STATED_RATE = re.compile(
+    r"(?:sampl\w*[ _-]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate|采样(?:率|频率))"
+    r"\W*?(?:[\[(](k?)hz[\])])?[\s\"':=,;\uff1a]+"
+    r"(\d+(?:\.\d+)?(?:e\+?\d+)?)(?!\.?\d|[, ]\d)[\s\"',;]*(k?)",
+    re.IGNORECASE,
+)
+
+
+def _stated_rate(titles: str) -> float | None:
+    match = _STATED_RATE.search(titles)
+    return float(match[2]) * (1000 if match[1] or match[3] else 1) if match else None
+
+
+class _Scan:
+    """One pass over the file, which counts its rows and sees what its samples are like."""
+
+    def __init__(self, kept: list[int] | slice) -> None:
+        self._kept, self._seen = kept, 0
+        self.rows = 0  # without the notes after the last sample
+        self.first_unread: tuple[int, int] | None = None
+        self.are_whole = True
+
+    def see(self, block: Array) -> Array:
+        samples = block[:, self._kept]
+        is_unread = np.isnan(samples)
+        self.are_whole = self.are_whole and bool(((samples == samples.round()) | is_unread).all())
+        if not is_unread.any():
+            self.rows = self._seen + len(block)
+        else:
+            row, column = np.argwhere(is_unread)[0].tolist()
+            self.first_unread = self.first_unread or (self._seen + row, column)
+            for last in np.flatnonzero(~is_unread.all(axis=1))[-1:].tolist():
+                self.rows = self._seen + last + 1
+        self._seen += len(block)
+        return block
+
+    def with_findings(self, signals: Signals, names: Sequence[str]) -> Signals:
+        notices = dict(signals.notices)
+        if self.first_unread and self.first_unread[0] < self.rows:
+            row, column = self.first_unread
+            notices["unread"] = (
+                f"row {row + 1:,} has no number for {names[min(column, len(names) - 1)]!r}; "
+                "windows with such cells get no label"
+            )
+        return replace(signals, count=1.0 if self.are_whole else None, notices=notices)
+
+
+def _first_rows(table: Table, rows: int, size: int) -> Iterator[Array]:
+    for block in table.matrices():
+        if rows > 0:
+            yield block[:rows]
+        rows -= len(block)
+
+
+def _only_label(table: Table, at: int) -> str | None:
+    labels = {text for chunk in table.chunks([at]) for text in chunk.texts(at)} - {None}
+    return labels.pop() if len(labels) == 1 else None
+
+
+def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
+    blocks = table.matrices()
+    opening = next(blocks, np.zeros((0, 0)))
+    is_number = np.isfinite(opening).sum(axis=0) > len(opening) / 2
+    if np.isfinite(opening).sum() < FEWEST_SAMPLES or not is_number.any():
+        raise NoSamplesError(f"{table.source}: not a readable recording: it holds no samples")
+    blocks, width = chain([opening], blocks), opening.shape[1]
+    rate = _stated_rate(table.titles)
+    if reading.layout == "rows":
+        whole = np.concatenate(list(blocks))
+        whole = whole.astype(np.int64) if (whole == whole.round()).all() else whole
+        variable = Variable("", whole.shape, whole.dtype, lambda: whole, rate)
+        return signals_in_arrays([variable], reading)
+    names = [name if table.has_header else f"column {name}" for name in table.names]
+    if axes := reading.interleaved_axes:
+        scan = _Scan(slice(None))
+        deque(map(scan.see, blocks), 0)
+        rows = Signals(names, scan.rows, partial(_first_rows, table, scan.rows), rate)
+        return [window_a_row(scan.with_findings(rows, names), width, axes)]
+    if width > MOST_SIGNALS and not (table.has_header or reading.layout or reading.channel):
+        raise unknown_layout(None, width)
+
+    time, left_out = find_time(opening, names, table.has_header, table.units, table.clocks)
+    label_at = table.find("label") if table.has_header else None
+    left_out |= {at for at in range(width) if at == label_at or not is_number[at]}
+    kept = [at for at in range(width) if at not in left_out]
+    if not kept:
+        return []
+    scan = _Scan(kept)
+    seen = map(scan.see, blocks)
+    clock = time and time.read(seen)
+    deque(seen, 0)
+    signals = Signals(names, scan.rows, partial(_first_rows, table, scan.rows), rate)
+    signals = without(signals, left_out, reading.channel is None or not table.has_header)
+    signals = scan.with_findings(signals, signals.names)
+    if label_at is not None:
+        signals = replace(signals, label=_only_label(table, label_at))
+    return [timed(signals, time, clock, reading) if time and clock else signals]
