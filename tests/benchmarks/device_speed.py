@@ -1,4 +1,4 @@
-"""Emulated instructions per answer beside CMSIS-DSP and emlearn, and the same C on this computer."""
+"""Emulated instructions per answer beside CMSIS-DSP and emlearn, and the same C on the host."""
 
 import numpy as np
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB

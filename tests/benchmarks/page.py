@@ -34,7 +34,7 @@ def with_block(page, name, text):
 
 
 def shortfalls(page):
-    """A line for each row of a written table that has a cell in bold: one that lost or fell short."""
+    """A line for each row that has a cell in bold: one that lost, or fell short."""
     lines, section, header = [], "", []
     for line in with_block(page, "shortfalls", "").splitlines():
         cells = [cell.strip() for cell in line.split("|")[1:-1]]
