@@ -38,7 +38,8 @@ def gaussian_model(width, classes=3):
 def test_counts_are_those_of_numpy(seed):
     random = np.random.default_rng(seed)
     model = random_model(random)
-    model = referenced(model, awkward_rows(random, 300, model.feature_count), budget=1 << 20)
+    usual = awkward_rows(random, 300, model.feature_count)
+    model = referenced(model, np.sign(usual) if seed % 2 else usual, budget=1 << 20)
     rows = awkward_rows(random, 400, model.feature_count)
     rows[-9:-1] = rows[-10]
     found, results = counted(model, rows), model.results(rows)

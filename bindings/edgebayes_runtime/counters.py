@@ -129,8 +129,10 @@ class Counting:
             part = slice(at, at + _MOST_BEFORE_HALVING)
             answers = np.ascontiguousarray(results.answers[part])
             values = None if rows is None else np.ascontiguousarray(rows[part], np.float32)
-            batch = (pointer(answers, "host_answer"), pointer(values, "float"), len(answers))
-            check(lib.host_count_answers(pointer(self._record), self._model._c, *batch))
+            terms = None if results.terms is None else np.ascontiguousarray(results.terms[part])
+            batch = pointer(answers, "host_answer"), pointer(values, "float")
+            counters, known = pointer(self._record), pointer(terms, "uint32_t")
+            check(lib.host_count_answers(counters, self._model._c, *batch, known, len(answers)))
             for name, counts in _sums_in(self._record).items():
                 self._sums[name] += counts
                 counts[...] = 0

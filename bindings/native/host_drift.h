@@ -6,8 +6,9 @@
 
 void host_counters_init(const eb_model *model, char *counters, size_t size);
 
-/* `rows` are contiguous, or NULL. Returns an eb_error. */
+/* `rows` are contiguous. They and `terms`, each text's known and all, may be NULL. Returns an
+ * eb_error. */
 int host_count_answers(char *counters, const eb_model *model, const host_answer *answers,
-                       const float *rows, size_t count);
+                       const float *rows, const uint32_t *terms, size_t count);
 
 #endif

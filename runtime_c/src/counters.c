@@ -10,6 +10,7 @@
 #define WATCH_SHIFT 31u
 #define WATCH_IN_DECIBELS 32u
 #define WATCH_FLAGS 63u
+#define NO_EDGE 0xffffu
 #define LEVEL_MAGIC 0x47c00000u /* for eb_grid_steps of 1 / 128 */
 
 /* Then the watches. Each input looks at the first `fixed` of them, and at `looks` of the others. */
@@ -159,7 +160,8 @@ EB_INLINE void count_value(eb_feature_counts *counts, const uint8_t *watch, size
     }
     const uint32_t flags = *(const eb_word *)(const void *)watch, base = flags & ~WATCH_FLAGS;
     const uint32_t key = (uint32_t)eb_value_key(bits) + EB_SIGN_BIT;
-    const uint32_t code = key < base ? 0 : (key - base) >> (flags & WATCH_SHIFT);
+    const uint32_t steps = key < base ? 0 : (key - base) >> (flags & WATCH_SHIFT);
+    const uint32_t code = steps < NO_EDGE ? steps : NO_EDGE;
     size_t node = 1;
     do {
         node = 2 * node + (code > heap_of(watch)[node]);

@@ -16,7 +16,7 @@ ANSWER_SLOTS = {"statuses": 4, "reasons": 16, "confidence": 10, "known_terms": 8
 _HEAD, _TOTALS = "<3H2B", "<4IfB"
 _IN_DECIBELS, _FLAGS = 32, 63
 _NO_EDGE = 0xFFFF
-_ZERO_KEY = 1 << 31
+_ZERO_KEY, _LARGEST_KEY = 1 << 31, 0x7F7FFFFF
 
 
 def keys_of(values: Array) -> Array:
@@ -26,7 +26,7 @@ def keys_of(values: Array) -> Array:
 
 
 def values_of(keys: Array) -> Array:
-    signed = keys.astype(np.int64) - _ZERO_KEY
+    signed = (keys.astype(np.int64) - _ZERO_KEY).clip(-_LARGEST_KEY, _LARGEST_KEY)
     return np.asarray(np.abs(signed).astype("<u4").view("<f4") * np.sign(signed), np.float32)
 
 

@@ -19,6 +19,7 @@ from .findings import Drift
 from .reference import Sample, carrying, take_reference, with_reference
 from .sampling import MOST_ROWS, sample_of, without_overconfidence
 from .survey import Survey, required_reference
+from .vocabulary import vocabularies
 
 _GATEWAY_MAGIC, _GATEWAY_FILE = b"EBG1", "state"
 
@@ -95,14 +96,15 @@ def drift(
         read = partial(read_counters, port, baud=baud)
     if reset and read is None:
         raise InputError("--reset goes with --port or a gateway's state, not with data")
-    sample = None
+    sample, words = None, vocabularies(model) if reference is not None and read is None else []
     if reference is not None:
-        sample = sample_of(model, _answers(model, reference, "Reading the reference", **options))
+        parts = _answers(model, reference, "Reading the reference", **options)
+        sample = sample_of(model, parts, words)
     if read is not None:
         return _on_counters(model, read, sample, reset)
 
     assert data is not None and not isinstance(data, bytes)
-    survey = Survey(model if sample is None else carrying(model, _taken(model, sample)))
+    survey = Survey(model if sample is None else carrying(model, _taken(model, sample)), words)
     for part in _answers(model, data, "Counting", **options):
         survey.add(part)
     return survey.drift()

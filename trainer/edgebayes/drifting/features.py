@@ -228,7 +228,8 @@ def feature_alerts(features: Sequence[Feature]) -> Iterator[tuple[Feature, Alert
     limit = critical(_FALSE_ALARMS, tests)
     for feature in features:
         found = [_missing(feature, limit)]
-        if feature.counts.any() and feature.usual.any():
+        lost_categories = found[0] and feature.categories is not None  # which explains the rest
+        if feature.counts.any() and feature.usual.any() and not lost_categories:
             causes = (check(feature, limit) for check in (_stuck, _other_units, _moved))
             found.append(next(filter(None, causes), None))
         yield from ((feature, alert) for alert in found if alert)

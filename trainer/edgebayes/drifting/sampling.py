@@ -1,6 +1,6 @@
 """Takes a reference from a file of data, in bounded memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,26 +11,31 @@ from edgebayes_runtime.blob.reference import Reference
 from ..inputs import Answered
 from .expectation import Expectation
 from .reference import Sample, chosen
-from .survey import true_classes
+from .survey import true_classes, without_texts
+from .vocabulary import Vocabulary
 
 MOST_ROWS = 100_000
 _MOST_CELLS = 10_000_000
 
 
-def sample_of(model: Model, parts: Iterable[Answered]) -> Sample:
-    """An even random sample, in order. The predicted class stands in for a missing label."""
+def sample_of(model: Model, parts: Iterable[Answered], words: Sequence[Vocabulary] = ()) -> Sample:
+    """An even random sample, in order. The predicted class stands in for a missing label. `words`
+    count all of the texts meanwhile."""
     most = min(MOST_ROWS, _MOST_CELLS // model.feature_count)
     random, sources = np.random.default_rng(0), dict[str, int]()
     results: list[Results] = []
     facts: list[Array] = []  # per input: its lot, class and source
     inputs, held, highest_lot = 0, 0, 1.0
     for part in parts:
+        answered, texts = without_texts(part.results)
+        for vocabulary, cells in zip(words, texts, strict=False):
+            vocabulary.add(cells)
         truths = true_classes(model, part.truths)
         classes = np.where(truths < 0, part.results.class_index.clip(0), truths)
         source = np.full(len(part), sources.setdefault(part.source, len(sources)))
         own = np.stack([random.random(len(part)), classes, source], axis=1)
         kept = own[:, 0] < highest_lot
-        results.append(chosen(part.results, kept))
+        results.append(chosen(answered, kept))
         facts.append(own[kept])
         inputs, held = inputs + len(part), held + int(kept.sum())
         if held > 2 * most:
