@@ -74,10 +74,10 @@ class Survey:
     def _strangest(self, part: Answered, cells: Sequence[Any]) -> list[Any]:
         """The texts of which the model knows less than of nearly all in its reference."""
         shares = self._reference.answers.known_terms
-        least = max(np.searchsorted(shares.cumsum(), _FEW_TEXTS), 1) / len(shares)
+        least = max(int(np.searchsorted(shares.cumsum(), _FEW_TEXTS)), 1) / len(shares)
         assert part.results.terms is not None
         known, total = part.results.terms.T
-        return [cells[at] for at in np.flatnonzero(known < least * total)]
+        return [cells[at] for at in np.flatnonzero(known < least * total).tolist()]
 
     def _word_alerts(self) -> Iterator[Alert]:
         contents = self._model.contents

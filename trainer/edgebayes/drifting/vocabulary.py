@@ -65,7 +65,7 @@ class Vocabulary:
 
     def counts_of(self, keys: Array) -> Array:
         at = np.searchsorted(self.keys, keys)
-        return np.append(self.counts, 0)[at] * (np.append(self.keys, 0)[at] == keys)
+        return np.where(np.append(self.keys, 0)[at] == keys, np.append(self.counts, 0)[at], 0)
 
     def frequent(self, among: Array) -> list[str]:
         """The words that this mask selects, the most frequent first, without mere signs."""
