@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgebayes_runtime import Array, Model
-from edgebayes_runtime.blob.front_ends import Bands, Life
+from edgebayes_runtime.blob.front_ends import Bands, Baseline, Life
 from edgebayes_runtime.blob.orders import FAULTS, Orders
 from edgebayes_runtime.explanation import feature_names, number_text
 
+from ..fitting.heavy_tails import MAX_COST_NATS
 from .charts import BLUE, GREY, INK, PALETTE, Axis, Bar, Plot, class_colours, colours_of, stairs
 from .wording import number
 
@@ -64,21 +65,26 @@ def _title(model: Model, name: str) -> str:
     return _ORDER_TITLES.get(name, name).replace("_", " ") if is_order else name
 
 
-def log_likelihoods(model: Model, features: Sequence[int], values: Array) -> Array:
-    """Rows of `values` by classes, in nats and up to a constant per row."""
+def _gains(model: Model, features: Sequence[int], values: Array) -> Array:
+    """Rows of `values` by classes, in units of score and up to a constant per row."""
     rows = np.full((len(values), model.feature_count), np.nan, np.float32)
     rows[:, features] = values
     contents, scores = model.contents, model.results(rows, scores=True).scores
     assert scores is not None
-    gains = contents.class_scores(scores) - contents.class_scores(contents.priors)
-    return np.asarray(gains * contents.nats_per_unit)
+    return np.asarray(contents.class_scores(scores) - contents.class_scores(contents.priors))
+
+
+def _densities(model: Model, feature: int, values: Array) -> Array:
+    """Of a vibration model, each class's likelihood over its own peak. Calibration, which would
+    flatten them all, is undone."""
+    unit = max(model.contents.nats_per_unit, MAX_COST_NATS / 255)
+    nats = _gains(model, [feature], values[:, None]) * unit
+    return np.asarray(np.exp(nats - nats.max(axis=0)))
 
 
 def _shares(model: Model, features: Sequence[int], values: Array) -> Array:
-    """Each class's part of the summed likelihood. A lone class's is relative to its peak."""
-    nats = log_likelihoods(model, features, values)
-    if len(model.classes) == 1:
-        return np.asarray(np.exp(nats - nats.max()))
+    """Each class's part of the summed likelihood, which is all that a table model keeps."""
+    nats = _gains(model, features, values) * model.contents.nats_per_unit
     likelihoods = np.exp(nats - nats.max(axis=1, keepdims=True))
     return np.asarray(likelihoods / likelihoods.sum(axis=1, keepdims=True))
 
@@ -97,7 +103,7 @@ def _axis(model: Model, sample: Sample, feature: int, title: str = "") -> Axis:
         np.quantile(values[known & (sample.classes == own)], [_TAILS, 1 - _TAILS], method="nearest")
         for own in np.unique(sample.classes[known])
     ]
-    if len(model.classes) == 1:  # so that the learnt peak shows, even if the data has left it
+    if isinstance(model.contents.front_end, Baseline):  # the learnt peak must show
         ends.append(model.contents.blocks[0].familiar[feature])  # type: ignore[union-attr]
     return Axis.over(np.min(ends), np.max(ends), title, 5)
 
@@ -131,7 +137,11 @@ def _ridges(model: Model, sample: Sample, feature: int, name: str) -> Card:
         x, values = _logarithmic(x, unit), np.arcsinh(values / unit)
         grid = np.linspace(x.low, x.high, _PROBES)
         probes = unit * np.sinh(grid)
-    shares = _shares(model, [feature], probes[:, None])
+    shares = (
+        _densities(model, feature, probes)
+        if model.sample_rate
+        else _shares(model, [feature], probes[:, None])
+    )
     shown, legend = _legend(model, shares, _MOST_RIDGES)
     edges = np.linspace(x.low, x.high, _HISTOGRAM_BINS + 1)
     if (np.nan_to_num(values) % 1 == 0).all():  # or bins would hold unequally many whole numbers

@@ -31,7 +31,7 @@ def factor(nats: float) -> str:
     decades = abs(nats) / math.log(10)
     if decades > 5.5:
         return "10" + f"{decades:.0f}".translate(_SUPERSCRIPTS)
-    return number(float(f"{10**decades:.{2 if decades > 0.05 else 3}g}"))
+    return number(float(f"{10**decades:.{2 if decades > 0.2 else 3}g}"))
 
 
 def change(nats: float) -> str:
