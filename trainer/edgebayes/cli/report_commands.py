@@ -13,6 +13,9 @@ from .recording_commands import BearingNames, FaultOrders, Geometries, reading_o
 
 
 def report_options(
+    reference: Annotated[
+        Path | None, Option(metavar="DATA", help="What to judge drift by, as for `drift`.")
+    ] = None,
     explain: Annotated[
         int | None, Option(metavar="N", min=1, help="The row or window to walk through, from 1.")
     ] = None,

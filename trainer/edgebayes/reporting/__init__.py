@@ -12,10 +12,13 @@ import numpy as np
 from edgebayes_runtime import Array, InputError, Model
 from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.blob.orders import FAULTS, Orders
+from edgebayes_runtime.counters import reference_of
 from edgebayes_runtime.device.targets import Target, find_target
 from edgebayes_runtime.files import replacing
 
 from ..data import DataPath, Recording
+from ..drifting.command import drift
+from ..drifting.findings import Drift
 from ..evaluation import label_column
 from ..inputs import Inputs, ModelSource, as_model, open_inputs, refuse_options
 from ..progress import track
@@ -25,6 +28,7 @@ from .charts import class_colours
 from .gateway_log import GatewayLog, clips_in, is_log
 from .page import render
 from .sections import Sections
+from .shifts import shifts
 from .survey import Survey
 
 DEFAULT_TARGETS = ("cortex-a53",)
@@ -46,6 +50,7 @@ class Report:
 class _Request:
     model: Model
     label: str | None
+    reference: DataPath | None
     explain: int | None
     strikes: Array  # the fault orders to mark
     targets: Sequence[Target]
@@ -53,6 +58,20 @@ class _Request:
 
     def open(self, data: DataPath) -> Inputs:
         return open_inputs(self.model, data, label_column(self.model, self.label), **self.options)
+
+    def drift(self, data: DataPath) -> Drift:
+        label = label_column(self.model, self.label)
+        return drift(self.model, data, reference=self.reference, label=label, **self.options)
+
+    def drift_of_gateway(self, clip: Path) -> Sections:
+        """From the counters in the state folder that holds this clip; or why there are none."""
+        state = clip.resolve().parents[1]
+        if not (state / "state").is_file() or not (self.reference or reference_of(self.model)):
+            return {}
+        try:
+            return {"drift": self.drift(state)}
+        except InputError as error:
+            return {"drift": str(error)}
 
     def emulated(self, inputs: Inputs) -> Sections:
         batches = inputs.device_batches(device.EMULATED_INPUTS)
@@ -81,13 +100,14 @@ def _of_data(request: _Request, data: DataPath) -> Sections:
         raise InputError(f"{data}: there is nothing in it to report on")
     request.check_chosen(survey)
     example = survey.chosen or next(iter(survey.examples.cases), None)
-    is_training_data = False
+    own_drift = survey.drift.drift() if survey.drift else None
+    is_training_data = own_drift is not None and own_drift.is_reference_data
     if isinstance(model.contents.front_end, Life):
         from ..vibration.life import evaluate_life
 
         has_truth = survey.last and all(one.rul_s is not None for one in survey.recordings)
         life = evaluate_life(model, data, **request.options) if has_truth else None
-        found: Sections = {"verdict": verdict.of_life(survey, life)}
+        found: Sections = {"verdict": verdict.of_life(survey, life, is_training_data)}
         example = survey.chosen or survey.last
     elif len(model.classes) == 1:
         found = {"verdict": verdict.of_baseline(survey, is_training_data)}
@@ -98,7 +118,16 @@ def _of_data(request: _Request, data: DataPath) -> Sections:
         found |= sections.labelled(survey, figures)
     else:
         found = {"verdict": verdict.of_unlabelled(survey), **sections.unlabelled(survey)}
-    found |= sections.features(survey) | sections.statuses(survey) | sections.vibration(survey)
+    if request.reference is not None:
+        found["drift"] = request.drift(data)
+    elif own_drift:
+        found["drift"] = own_drift
+    found |= (
+        sections.features(survey)
+        | sections.terms(survey)
+        | sections.statuses(survey)
+        | sections.vibration(survey)
+    )
     return found | sections.one_answer(survey, example) | request.emulated(inputs)
 
 
@@ -116,6 +145,7 @@ def _of_clips(request: _Request, manifests: Sequence[Path]) -> tuple[Survey, Sec
     colours = {name: known[alarm] for name, alarm in alarms.items() if alarm in known}
     found = {"spectra": survey.spectra.drawn(list(clips), colours, alarms), "clips": len(manifests)}
     found |= sections.one_answer(survey, survey.chosen or survey.last)
+    found |= request.drift_of_gateway(manifests[-1])
     return survey, found | request.emulated(clips[manifests[-1].stem])
 
 
@@ -148,6 +178,7 @@ def report(
     output: str | os.PathLike[str],
     *,
     label: str | None = None,
+    reference: DataPath | None = None,
     explain: int | None = None,
     clips: DataPath | None = None,
     targets: Sequence[str] = DEFAULT_TARGETS,
@@ -175,7 +206,7 @@ def report(
     if isinstance(front_end := opened.contents.front_end, Orders) and not len(strikes):
         strikes = front_end.orders
     cores = list(map(find_target, [targets] if isinstance(targets, str) else targets))
-    request = _Request(opened, label, explain, strikes, cores, options)
+    request = _Request(opened, label, reference, explain, strikes, cores, options)
     if is_log(path):
         found = _of_gateway(request, path, clips)
     elif clips is not None:
@@ -185,6 +216,9 @@ def report(
         found["verdict"] = verdict.of_unlabelled(survey)
     else:
         found = _of_data(request, data)
+    if isinstance(found.get("drift"), Drift):
+        verdict.add_drift(found["verdict"], found["drift"])
+        found["shifts"] = shifts(found["drift"])
     found |= {
         "model": opened,
         "model_name": "the model" if isinstance(model, Model) else Path(model).name,

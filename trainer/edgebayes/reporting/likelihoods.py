@@ -2,7 +2,7 @@
 in which every other feature is missing, so it holds for every kind of likelihood."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from edgebayes_runtime import Array, Model
 from edgebayes_runtime.blob.front_ends import Bands, Baseline, Life
 from edgebayes_runtime.blob.orders import FAULTS, Orders
 from edgebayes_runtime.explanation import feature_names, number_text
+from edgebayes_runtime.texts import TextRows
 
 from ..fitting.heavy_tails import MAX_COST_NATS
 from .charts import BLUE, GREY, INK, PALETTE, Axis, Bar, Plot, class_colours, colours_of, stairs
@@ -40,6 +41,11 @@ class Sample(NamedTuple):
     weights: Array
     classes: Array
     rows: Array
+    texts: Sequence[Array] = ()
+
+    @property
+    def inputs(self) -> Any:
+        return TextRows(self.rows, self.texts) if self.texts else self.rows
 
 
 class ValueRow(NamedTuple):
@@ -69,7 +75,8 @@ def _gains(model: Model, features: Sequence[int], values: Array) -> Array:
     """Rows of `values` by classes, in units of score and up to a constant per row."""
     rows = np.full((len(values), model.feature_count), np.nan, np.float32)
     rows[:, features] = values
-    contents, scores = model.contents, model.results(rows, scores=True).scores
+    inputs = TextRows(rows, [[""] * len(rows)] * model.text_count) if model.text_count else rows
+    contents, scores = model.contents, model.results(inputs, scores=True).scores
     assert scores is not None
     return np.asarray(contents.class_scores(scores) - contents.class_scores(contents.priors))
 
@@ -221,7 +228,7 @@ def life_maps(model: Model, sample: Sample) -> list[Card]:
 def cards(model: Model, sample: Sample, ranked: Sequence[tuple[str, float]]) -> list[Card]:
     names, categories = feature_names(model.contents), model.contents.categories
     has_values = np.isfinite(sample.rows).sum(axis=0)
-    indices = {name: index for index, name in enumerate(names) if has_values[index]}
+    indices = {names[i]: i for i in model.contents.input_features.tolist() if has_values[i]}
     found = []
     for name, _ in ranked:
         pair = [indices[one] for one in name.split(" x ") if one in indices]

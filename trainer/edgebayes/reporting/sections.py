@@ -1,5 +1,6 @@
 """Turns what the pass over the data gathered into the page's sections."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +12,9 @@ from edgebayes_runtime.results import STATUSES
 
 from ..evaluation import NO_CLASS, Evaluation
 from ..ranking import rank_by_use
-from . import accuracy, likelihoods, trends, walk
+from . import accuracy, likelihoods, trends, walk, words
 from .cases import Case
-from .charts import GREY, Axis, Bar, class_colours
+from .charts import BLUE, GREY, VERMILION, Axis, Bar, class_colours
 from .survey import CONFIDENCE_EDGES, Survey, life_groups
 from .wording import percent
 
@@ -33,6 +34,8 @@ class Told(NamedTuple):
     truth: str | None
     case: Case
     why: Explanation
+    colours: Sequence[str]  # of the winner and its rival
+    quotes: list[list[words.Piece]]
 
     @property
     def reasons(self) -> list[tuple[str, float]]:
@@ -52,7 +55,9 @@ def _told(survey: Survey, case: Case) -> Told:
     truth = None if case.truth == NO_CLASS else survey.tally.names[case.truth]
     is_wrong = truth not in (None, str(case.result.label))
     why = walk.explained(model, case.row, case.truth if is_wrong else None)
-    return Told(case.number, place, truth, case, why)
+    colours = [class_colours(model).get(str(name), GREY) for name in (why.winner, why.runner_up)]
+    colours = colours if len(set(colours)) > 1 else [BLUE, VERMILION]
+    return Told(case.number, place, truth, case, why, colours, words.quotes(model, case.row, why))
 
 
 def one_answer(survey: Survey, case: Case | None) -> Sections:
@@ -113,28 +118,39 @@ def familiarity(survey: Survey) -> Sections:
 def statuses(survey: Survey) -> Sections:
     return {
         "statuses": [
-            Bar(f"{STATUSES[status]}: {why}", count / survey.count, f"{count:,}", GREY)
+            Bar(
+                f"{STATUSES[status]}: {why}",
+                count / max(survey.statuses.values()),
+                f"{count:,}",
+                GREY,
+            )
             for (status, why), count in survey.statuses.most_common()
         ]
     }
 
 
 def features(survey: Survey) -> Sections:
-    model, sample = survey.model, likelihoods.Sample(*survey.sample.rows())
+    model, sample = survey.model, survey.sample()
     if not len(sample.rows):
         return {}
     if isinstance(model.contents.front_end, Life):
         return {"cards": likelihoods.life_maps(model, sample)}
     if isinstance(model.contents.front_end, Baseline):
         ranked = likelihoods.surprises(model, sample.rows[:: -(-len(sample.rows) // _ODD_ROWS)])
-    elif len(model.classes) > 1:
-        ranked = rank_by_use(model, sample.rows).overall
+    elif len(model.classes) > 1 and model.feature_count > (model.text_count == 1):
+        ranked = rank_by_use(model, sample.inputs).overall
     else:
         return {}
     return {
         "weights": likelihoods.weight_bars(model, ranked),
         "cards": likelihoods.cards(model, sample, ranked),
     }
+
+
+def terms(survey: Survey) -> Sections:
+    model = survey.model
+    is_wanted = model.text_count and len(model.classes) > 1
+    return {"terms": words.leading_terms(model, survey.sample().inputs)} if is_wanted else {}
 
 
 def vibration(survey: Survey) -> Sections:

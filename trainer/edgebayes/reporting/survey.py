@@ -9,15 +9,19 @@ import numpy as np
 from edgebayes_runtime import Array, Model
 from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.blob.orders import FAULTS, Orders, columns
+from edgebayes_runtime.counters import reference_of
 from edgebayes_runtime.results import OK, REASONS
+from edgebayes_runtime.texts import TextRows, text_bytes
 
 from ..class_sample import ClassSample
 from ..data import Recording
+from ..drifting.survey import Survey as DriftSurvey
 from ..evaluation import NO_CLASS, Tally, probability_of
 from ..inputs import Answered
 from ..vibration.windows import Windows, as_floats
 from . import trends
 from .cases import Case, Seen, Shortlist
+from .likelihoods import Sample
 from .spectra import Spectra
 from .timeline import Timeline
 from .wording import duration
@@ -25,10 +29,18 @@ from .wording import duration
 CONFIDENCE_EDGES = np.linspace(0, 1, 21)
 _SAMPLED_VALUES = 1_000_000
 _MOST_SAMPLED = 40_000
+_LONGEST_SAMPLED_TEXT = 1000
 _SHOWN_CASES = 6
 _MOST_SPECIMENS = 24
 _LIFE_STAGES = (0.25, 1, 8)  # that are left, at which spectra are told apart
 _TELLING_PROBABILITY = 0.9  # of an answer that is clear, and yet has evidence on both sides
+
+
+def _columns(rows: Array | TextRows) -> list[Array]:
+    if not isinstance(rows, TextRows):
+        return [rows]
+    starts = ([text_bytes(cell)[:_LONGEST_SAMPLED_TEXT] for cell in own] for own in rows.texts)
+    return [rows.values, *(np.array(own, object) for own in starts)]
 
 
 class Survey:
@@ -44,7 +56,9 @@ class Survey:
         self.statuses: Counter[tuple[int, str | None]] = Counter()  # with their reasons
         self.confidences = np.zeros(len(CONFIDENCE_EDGES) - 1, int)
         self.ok_by_truth: dict[int, Array] = defaultdict(lambda: np.zeros(2, int))  # no, yes
-        self.sample = ClassSample(min(_SAMPLED_VALUES // model.feature_count, _MOST_SAMPLED))
+        values = model.feature_count + _LONGEST_SAMPLED_TEXT // 4 * model.text_count
+        self._sample = ClassSample(min(_SAMPLED_VALUES // values, _MOST_SAMPLED))
+        self.drift = DriftSurvey(model) if reference_of(model) else None
         self.mistakes = Shortlist(_SHOWN_CASES, 3)
         self.doubts = Shortlist(_SHOWN_CASES, 3)
         self.examples = Shortlist(1, 1)
@@ -81,10 +95,19 @@ class Survey:
         assert results.features is not None
         is_known = (seen.truths != NO_CLASS) & (seen.truths < len(self.model.classes))
         classes = np.where(is_known, seen.truths, predicted)
-        self.sample.add(classes[is_usable], results.features[is_usable])
+        self._sample.add(
+            classes[is_usable], *(own[is_usable] for own in _columns(results.features))
+        )
+        if self.drift:
+            self.drift.add(part)
         self._shortlist(seen)
         if part.windows is not None:
             self._listen(seen, part.windows, group)
+
+    def sample(self) -> Sample:
+        """Of the usable inputs, by their true class or else by their answer."""
+        weights, classes, values, *texts = self._sample.rows()
+        return Sample(weights, classes, values, texts)
 
     def share_of(self, status: int) -> float:
         return sum(count for (of, _), count in self.statuses.items() if of == status) / self.count

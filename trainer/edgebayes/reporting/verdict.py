@@ -6,6 +6,7 @@ from typing import NamedTuple
 from edgebayes_runtime import Model
 from edgebayes_runtime.results import BAD_INPUT, STATUSES, UNFAMILIAR
 
+from ..drifting.findings import Drift
 from ..evaluation import Evaluation
 from ..vibration.life import LifeFigures
 from .accuracy import interval
@@ -20,6 +21,7 @@ _HELD_OUT = {
     "time": "stretches of the same recordings",
 }
 _USUAL_ODD_SHARE = {UNFAMILIAR: 0.05, BAD_INPUT: 0.01}  # training aims at 2% unfamiliar
+_FLATTERED = "This looks like the training data, which flatters any model."
 _WEAK_RECALL = 0.7
 _POOR_CALIBRATION = 0.05
 _FEWEST_TO_JUDGE = 100
@@ -41,7 +43,13 @@ class Verdict:
 
 
 def noun_of(model: Model) -> str:
-    return "window" if model.sample_rate else "row"
+    return (
+        "window"
+        if model.sample_rate
+        else "text"
+        if model.feature_count == model.text_count == 1
+        else "row"
+    )
 
 
 def _data(survey: Survey) -> str:
@@ -72,11 +80,11 @@ def _training(model: Model) -> list[str]:
     return [f"In training it was right on {percent(accuracy)}, with {' or '.join(ways)} held out."]
 
 
-def _odd_inputs(survey: Survey, statuses: tuple[int, ...] = (UNFAMILIAR, BAD_INPUT)) -> list[str]:
+def _odd_inputs(survey: Survey) -> list[str]:
     cautions = []
-    for status in statuses:
+    for status, usual in _USUAL_ODD_SHARE.items():
         own = {why: count for (of, why), count in survey.statuses.items() if of == status}
-        if (share := sum(own.values()) / survey.count) > _USUAL_ODD_SHARE[status]:
+        if (share := sum(own.values()) / survey.count) > usual:
             what = "unlike the training data" if status == UNFAMILIAR else "unusable"
             cautions.append(
                 f"{percent(share)} of the {noun_of(survey.model)}s are {what}, mostly for the "
@@ -127,7 +135,7 @@ def of_labelled(survey: Survey, figures: Evaluation, is_training_data: bool) -> 
         instead = (
             "" if held_out is None else f" Trust the {percent(held_out)} held out in training."
         )
-        cautions.append(f"This looks like the training data, which flatters any model.{instead}")
+        cautions.append(_FLATTERED + instead)
     else:
         method.append(
             f"On more data of this kind, expect {percent(low, 0)} to {percent(high, 0)}: a 95% "
@@ -214,12 +222,11 @@ def of_baseline(survey: Survey, is_training_data: bool) -> Verdict:
         ],
         _odd_inputs(survey),
     )
-    if is_training_data:
-        verdict.cautions.append("This looks like the training data, which is bound to be familiar.")
+    verdict.cautions += [_FLATTERED] * is_training_data
     return verdict
 
 
-def of_life(survey: Survey, figures: LifeFigures | None) -> Verdict:
+def of_life(survey: Survey, figures: LifeFigures | None, is_training_data: bool) -> Verdict:
     method = [
         _data(survey),
         "Each answer uses only the specimen's past. It is a median, inside an 80% interval.",
@@ -244,13 +251,19 @@ def of_life(survey: Survey, figures: LifeFigures | None) -> Verdict:
         "Errors are averaged per specimen first. They hold only for specimens that were not used "
         "in training, which itself prints the figures with each one held out."
     )
-    cautions = _odd_inputs(survey)
+    cautions = [_FLATTERED] * is_training_data + _odd_inputs(survey)
     if figures.covered < _INTERVAL_COVERS - 0.1:
         cautions.append(
             f"The 80% interval holds the truth only {percent(figures.covered)} of the time."
         )
     claim = f"mean error in the remaining life of {counted(figures.specimens, 'specimen')}"
     return Verdict(duration(figures.error_s), claim, tiles, method, cautions)
+
+
+def add_drift(verdict: Verdict, drift: Drift) -> None:
+    if drift.alerts:
+        more = f" ({counted(len(drift.alerts) - 1, 'more alert')} below.)" * (len(drift.alerts) > 1)
+        verdict.cautions.append(f"Drift: {drift.alerts[0].message}{more}")
 
 
 def of_log(log: GatewayLog, checksum: str) -> Verdict:

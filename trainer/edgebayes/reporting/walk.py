@@ -9,11 +9,12 @@ import numpy as np
 from edgebayes_runtime import Contribution, Explanation, Model, blob
 from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.explanation import feature_names, number_text
+from edgebayes_runtime.texts import TextRows
 
 from .charts import BLUE, Axis, Plot, stairs
 from .wording import counted, factor
 
-_MOST_STEPS = 9
+_MOST_STEPS = 10
 _NEGLIGIBLE_NATS = 0.005
 _DECADE = math.log(10)
 
@@ -62,8 +63,11 @@ def _against(model: Model, row: Any, rival: int | None) -> Explanation:
 def _by_value(model: Model, row: Any, clue: Contribution) -> Contribution:
     """A column's value is easier to read than the edges of its bin."""
     contents, names, parts = model.contents, feature_names(model.contents), []
+    values = row.values[0] if isinstance(row, TextRows) else row
     for name in clue.features:
-        if contents.front_end or not np.isfinite(value := row[index := names.index(name)]):
+        index = names.index(name)
+        is_text = contents.text and index in contents.text.features
+        if contents.front_end or is_text or not np.isfinite(value := values[index]):
             return clue
         categories = dict(enumerate(contents.categories.get(index, ())))
         parts.append(f"{name} = {categories.get(value) or number_text(value)}")
