@@ -16,8 +16,7 @@ from scipy import stats
 
 import edgebayes
 import gateways
-from edgebayes.reporting import accuracy, likelihoods, spectra, walk, wording
-from edgebayes.reporting.timeline import Timeline
+from edgebayes.reporting import accuracy, likelihoods, spectra, survey, timeline, walk, wording
 from edgebayes_runtime import InputError, Model, blob
 from support import assert_refused, cli, model_of
 
@@ -200,11 +199,11 @@ def test_spectra_agree_with_scipy_and_peak_at_the_faults_order(fault, order):
 def test_a_timeline_keeps_means_and_extremes_however_it_is_fed():
     random = np.random.default_rng(0)
     times, values = np.sort(random.uniform(5e8, 5.1e8, 60_000)), random.normal(size=60_000)
-    timeline = Timeline()
+    whole = timeline.Timeline()
     for own in np.array_split(np.arange(60_000), 47):
-        timeline.add(times[own], "readings", {"x": values[own]})
-    series = timeline.series("readings")["x"]
-    expected = pd.Series(values).groupby(times // timeline.step).agg(["mean", "min", "max"])
+        whole.add(times[own], "readings", {"x": values[own]})
+    series = whole.series("readings")["x"]
+    expected = pd.Series(values).groupby(times // whole.step).agg(["mean", "min", "max"])
     assert 200 <= len(series.times) <= 401
     assert np.transpose([series.means, series.lows, series.highs]) == pytest.approx(expected.values)
 
@@ -315,13 +314,16 @@ def peak_bytes(model, data, folder):
         tracemalloc.stop()
 
 
-def test_memory_does_not_grow_with_a_recording(simulated_model, tmp_path):
+def test_memory_does_not_grow_with_a_recording(simulated_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(timeline, "_PENDING", 200)
+    monkeypatch.setattr(survey, "_MOST_SAMPLED", 200)
+    monkeypatch.setattr(spectra, "_ENOUGH_STRETCHES", 10)
     peaks = []
-    for minutes in (8, 8, 32):  # the first also pays for imports
+    for minutes in (0.1, 2, 20):  # the first pays for imports
         sound = gateways.signal("normal", 60 * minutes)
         soundfile.write(tmp_path / "long.wav", sound, 12000, "PCM_16")
         peaks.append(peak_bytes(simulated_model, tmp_path / "long.wav", tmp_path))
-    assert peaks[2] < 1.25 * peaks[1] + 2e6
+    assert peaks[2] < peaks[1] + 1e6  # the longer one has 4 MB of features
 
 
 def test_all_of_cwru_makes_a_small_page(public_data, tmp_path):

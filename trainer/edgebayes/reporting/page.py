@@ -1,9 +1,10 @@
 """Fills the templates. What comes from a user's files is escaped, and no script is run."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from edgebayes_runtime.device.comparison import ASSUMED_CYCLES_PER_INSTRUCTION
 
@@ -14,7 +15,8 @@ _UNPRINTABLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\
 _UNPRINTABLE |= dict.fromkeys([*range(0x7F, 0xA0), *range(0xD800, 0xE000)], 0xFFFD)
 
 
-def render(sections: dict[str, Any]) -> str:
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -25,5 +27,8 @@ def render(sections: dict[str, Any]) -> str:
     filters = ("percent", "chance", "number", "factor", "change", "counted", "duration", "size")
     environment.filters |= {name: getattr(wording, name) for name in filters}
     environment.globals |= {"charts": charts, "cycles": ASSUMED_CYCLES_PER_INSTRUCTION}
-    page = environment.get_template("page.html").render(sections, version=version("edgebayes"))
-    return page.translate(_UNPRINTABLE)
+    return environment.get_template("page.html")
+
+
+def render(sections: dict[str, Any]) -> str:
+    return _template().render(sections, version=version("edgebayes")).translate(_UNPRINTABLE)
