@@ -54,13 +54,13 @@ def table(tmp_path_factory):
 def cold_or_flu():
     """Priors of 0.6 and 0.4, and three symptoms."""
     chances = np.array([[0.7, 0.9], [0.6, 0.85], [0.4, 0.8]])
-    tables = [np.round(-1000 * np.log([1 - own, own])) for own in chances]
+    tables = [np.round(-4000 * np.log([1 - own, own])) for own in chances]
     return model_of(
         [blob.BernoulliBlock(np.full(3, 0.5), tables, 16)],
         [1, 1],
-        1 / 1000,
+        1 / 4000,
         classes=["cold", "flu"],
-        priors=np.round(1000 * np.log([1, 0.4 / 0.6])),
+        priors=np.round(4000 * np.log([1, 0.4 / 0.6])),
         feature_names=["fever", "cough", "headache"],
     )
 
