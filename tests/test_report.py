@@ -147,9 +147,9 @@ def test_tiny_and_unusable_tables(table, tmp_path, rows):
 
 def test_the_command_and_its_refusals(table, tmp_path):
     inputs, page = (table / "pumps.ebb", table / "test.csv"), tmp_path / "page.html"
+    counted = edgebayes.validate(*inputs, "cortex-a53", limit=16)  # which builds the firmware
     done = cli("report", *inputs, "-o", page, "--json")
     assert json.loads(done.stdout)["size_bytes"] == page.stat().st_size
-    counted = edgebayes.validate(*inputs, "cortex-a53", limit=16)
     assert f"{counted.instructions:,.0f} and {counted.worst_instructions:,}" in page.read_text(
         "utf-8"
     )
@@ -169,6 +169,8 @@ def test_the_command_and_its_refusals(table, tmp_path):
 
 def test_a_missing_emulator_is_said_on_the_page(table, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
+    _, page = reported(table / "pumps.ebb", table / "test.csv", tmp_path, targets=None)
+    assert "Not measured. Add --target" in page["device"]
     _, page = reported(table / "pumps.ebb", table / "test.csv", tmp_path, targets=["cortex-m4"])
     assert "cortex-m4 was not measured" in page["device"] and "not installed" in page["device"]
 

@@ -14,9 +14,9 @@ import edgebayes
 MOST_SECONDS, MOST_MEGABYTES = 10, 2
 
 
-def cpu_seconds(model, data, page, cache):
-    """With those of the compiler and QEMU."""
-    command = [sys.executable, "-m", "edgebayes", "report", model, data, "-o", page]
+def cpu_seconds(model, data, page, cache, *options):
+    """With those of QEMU."""
+    command = [sys.executable, "-m", "edgebayes", "report", model, data, "-o", page, *options]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
     subprocess.run(command, env=environment, check=True, capture_output=True)
@@ -38,8 +38,10 @@ def tables(data):
         with tempfile.TemporaryDirectory() as scratch:
             model, page, cache = (Path(scratch, part) for part in ("m.ebb", "page.html", "cache"))
             training.model.save(model)
-            times = [cpu_seconds(model, inputs, page, cache) for _ in range(2)]
+            plain = cpu_seconds(model, inputs, page, cache)
+            cpu_seconds(model, inputs, page, cache, "--target", "cortex-a53")  # builds it
+            times = plain, cpu_seconds(model, inputs, page, cache)
             cells = [held(seconds, "{:.1f} s", at_most=MOST_SECONDS) for seconds in times]
             size = held(page.stat().st_size / 1e6, "{:.2f} MB", at_most=MOST_MEGABYTES)
         rows.append([name, *cells, size])
-    yield Table("reports", ["Data", "First run", "Later runs", "Page"], rows)
+    yield Table("reports", ["Data", "CPU time", "With a core emulated", "Page"], rows)

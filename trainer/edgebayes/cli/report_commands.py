@@ -44,16 +44,14 @@ def report(
         Option(
             "--target",
             metavar="TARGET",
-            help="A core to emulate, or none; by default cortex-a53. Repeat for more.",
+            help="A core to emulate; may be repeated. By default one that was emulated before.",
         ),
     ] = None,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Write one HTML page on how a model does, and why."""
-    if target:
-        options["targets"] = [name for name in target if name != "none"]
-    written = edgebayes.report(model, data, output, label=label, **options)
+    written = edgebayes.report(model, data, output, label=label, targets=target or None, **options)
     if json:
         printing.as_json(written)
         return

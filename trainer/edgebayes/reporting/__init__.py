@@ -31,7 +31,6 @@ from .sections import Sections
 from .shifts import shifts
 from .survey import Survey
 
-DEFAULT_TARGETS = ("cortex-a53",)
 _MOST_CLIPS = 6
 
 
@@ -181,7 +180,7 @@ def report(
     reference: DataPath | None = None,
     explain: int | None = None,
     clips: DataPath | None = None,
-    targets: Sequence[str] = DEFAULT_TARGETS,
+    targets: Sequence[str] | None = None,
     bearing: str | Sequence[str] | None = None,
     geometry: Numbers | Sequence[Numbers] | None = None,
     orders: Numbers | Sequence[Numbers] | None = None,
@@ -190,7 +189,8 @@ def report(
     """Writes one HTML file on how a model does on this data, or on a gateway's log or clips.
 
     `explain` is the number, from 1, of the row or window to walk through. `targets` are the cores
-    to emulate. A bearing's orders are marked in the envelope spectrum.
+    to emulate; by default one whose firmware is built already. A bearing's orders are marked in the
+    envelope spectrum.
 
     >>> report("pump.ebb", "recordings", "pump.html").verdict
     """
@@ -205,7 +205,8 @@ def report(
         refuse_options(["bearing"], "recordings")
     if isinstance(front_end := opened.contents.front_end, Orders) and not len(strikes):
         strikes = front_end.orders
-    cores = list(map(find_target, [targets] if isinstance(targets, str) else targets))
+    names = [targets] if isinstance(targets, str) else targets
+    cores = device.ready_targets() if names is None else list(map(find_target, names))
     request = _Request(opened, label, reference, explain, strikes, cores, options)
     if is_log(path):
         found = _of_gateway(request, path, clips)

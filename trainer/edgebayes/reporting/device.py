@@ -1,13 +1,14 @@
 """What a model takes of a device."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from edgebayes_runtime import EdgebayesError, Model, blob
 from edgebayes_runtime.device.batch import Batch
 from edgebayes_runtime.device.comparison import Validation, compare_under_emulation
-from edgebayes_runtime.device.firmware import build_firmware
-from edgebayes_runtime.device.targets import Target
+from edgebayes_runtime.device.firmware import SOURCES, build_firmware, cache_folder
+from edgebayes_runtime.device.targets import TARGETS, Target
 
 from .charts import Bar
 from .wording import size
@@ -36,6 +37,15 @@ def blob_parts(model: Model) -> list[Bar]:
     sizes[_REST] = len(model.blob) - sum(sizes.values())
     ordered = sorted(sizes.items(), key=lambda pair: -pair[1])
     return [Bar(name, count / ordered[0][1], size(count)) for name, count in ordered]
+
+
+def ready_targets() -> list[Target]:
+    """The first core whose firmware is built already: that takes longer than a whole report."""
+    for target in TARGETS.values():
+        with suppress(EdgebayesError):  # there is no compiler for it
+            if target.bare_metal and cache_folder(target, SOURCES, ["console"]).exists():
+                return [target]
+    return []
 
 
 def emulations(
