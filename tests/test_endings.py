@@ -29,6 +29,7 @@ COMMANDS = [
     "evaluate rows.ebb rows.csv",
     "explain rows.ebb rows.csv",
     "inspect rows.ebb",
+    "drift rows.ebb rows.csv",
     "validate rows.ebb rows.csv --target cortex-m0",
     "emulate --target cortex-m0",
     "flash rows.ebb --port PORT",

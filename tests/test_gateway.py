@@ -33,7 +33,7 @@ from gateways import (
     watch,
     windows,
 )
-from support import ROOT, assert_refused, cli, random_model
+from support import ROOT, assert_refused, cli
 
 AT_SPEED = ("--rpm", RPM)
 
@@ -335,6 +335,7 @@ def test_sigterm_ends_it_while_nobody_reads(simulated_model, tmp_path):
         ("--rpm", "needs a value"),
         ("--rpm 1 --colour red", "no option --colour"),
         ("--rpm 1 --format le:s17/16", "--format cannot"),
+        ("--rpm 1 --format csv", "--format text"),
         ("--rpm 1 --rate 48000", "--rate 48000"),
         ("--rpm 1 --axes 1,2", "takes 1"),
         ("--rpm 1 --channels 2 --axes 3", "channel 3"),
@@ -352,12 +353,10 @@ def test_bad_usage_gets_one_line(options, words, model):
     assert words in done.stderr.decode() and done.stderr.count(b"\n") == 1
 
 
-def test_a_wav_file_and_a_model_of_rows_are_refused(model, simulated):
+def test_a_wav_file_is_refused(model, simulated):
     wav = min(simulated.rglob("*.wav"))
     assert b"edgebayes play" in attempt(wav.read_bytes(), model, *AT_SPEED).stderr
     assert_refused(cli("play", wav, "--rate", 48000), "48000")
-    model.write_bytes(bytes(random_model(np.random.default_rng(0)).blob))
-    assert b"takes vibration" in attempt(b"", model).stderr
 
 
 def test_sdk_leaves_a_static_program_whose_example_settings_work(model, tmp_path):

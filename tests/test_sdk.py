@@ -179,7 +179,8 @@ def test_files_that_share_private_names_can_be_joined(tmp_path):
     for name, value in [("one", 1), ("two", 2)]:
         (tmp_path / f"{name}.c").write_text(
             f'#include "edgebayes.h"\n#define VALUE {value}\n'
-            "static int pick(pair *both) { return both->pick * VALUE; }\n"
+            "enum { NONE, /* a, b */ OWN = VALUE };\n"
+            "static int pick(pair *both) { return both->pick * OWN; }\n"
             f"int {name}(void) {{ pair both = {{10}}; return pick(&both); }}\n"
         )
     joined = amalgamate(tmp_path, header, sorted(tmp_path.glob("*.c")))[1]

@@ -1,4 +1,5 @@
-/* The application of every board: classify the sensor, report each window, accept updates. */
+/* The application of every board: classify the sensor or lines of text, report each answer, and
+ * accept updates. */
 #include "board.h"
 #include "sensor.h"
 

@@ -96,6 +96,9 @@ static int obey(Gateway *gateway, char *line) {
     } else if (!parse_number(value, &number) || strtok_r(NULL, " \t", &rest) != NULL) {
         return 0;
     }
+    if (!takes_samples(gateway) && strcmp(word, "summary") != 0 && strcmp(word, "recount") != 0) {
+        return 0;
+    }
     if (strcmp(word, "rpm") == 0 && !isnan(number)) {
         take_speed(gateway, number, gateway->settings.speed_expiry);
     } else if (strcmp(word, "lost") == 0 && !(number < 0) && !(number > MOST_LOST)) {

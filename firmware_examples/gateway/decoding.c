@@ -200,12 +200,18 @@ void decode(Gateway *gateway, const uint8_t *bytes, size_t size) {
         refuse("the input is a WAV file, not raw samples: pipe in `edgebayes play FILE`, or give "
                "arecord `-t raw`");
     }
-    if (!decoder->has_begun && gateway->settings.format.kind == FORMAT_TEXT && size >= 3 &&
-        memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+    const int is_text = gateway->settings.format.kind == FORMAT_TEXT || !takes_samples(gateway);
+    if (!decoder->has_begun && is_text && size >= 2 && (bytes[0] ^ bytes[1]) == 1 &&
+        bytes[0] >= 0xfe) {
+        refuse("the input is UTF-16: pipe it through `iconv -f UTF-16 -t UTF-8`");
+    }
+    if (!decoder->has_begun && is_text && size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
         bytes += 3, size -= 3;
     }
     decoder->has_begun = 1;
-    if (gateway->settings.format.kind == FORMAT_TEXT) {
+    if (!takes_samples(gateway)) {
+        split_rows(gateway, bytes, size);
+    } else if (is_text) {
         split_lines(gateway, &decoder->rest, bytes, size, take_line);
     } else {
         decode_binary(gateway, bytes, size);
@@ -214,7 +220,9 @@ void decode(Gateway *gateway, const uint8_t *bytes, size_t size) {
 
 void end_decoding(Gateway *gateway, int is_whole) {
     Decoder *decoder = &gateway->decoder;
-    if (is_whole && gateway->settings.format.kind == FORMAT_TEXT) {
+    if (!takes_samples(gateway)) {
+        end_rows(gateway, is_whole);
+    } else if (is_whole && gateway->settings.format.kind == FORMAT_TEXT) {
         decode(gateway, (const uint8_t *)"\n", 1);
     }
     decoder->rest.size = 0, decoder->rest.is_spoilt = 0;

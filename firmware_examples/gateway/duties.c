@@ -52,16 +52,23 @@ static void watch_silence(Gateway *gateway, double now) {
     }
 }
 
+static int is_save_due(const Gateway *gateway, double now) {
+    const double unsaved = (double)(gateway->ring.written - gateway->saved_at_sample);
+    const double waited = now - gateway->saved_at;
+    const double seconds = takes_samples(gateway) ? unsaved / gateway->rate : 0;
+    const int has_paused = now - gateway->heard_at > PAUSE_SECONDS && seconds >= 1;
+    return unsaved != 0 && waited > PAUSE_SECONDS &&
+           (waited > SAVE_SECONDS || seconds > SAVE_SECONDS || has_paused);
+}
+
 void do_chores(Gateway *gateway, double now) {
     look_for_new_model(gateway);
     look_for_recount(gateway);
     reopen_source(gateway);
-    watch_silence(gateway, now);
-    const double unsaved = (double)(gateway->ring.written - gateway->saved_at_sample);
-    const double waited = now - gateway->saved_at;
-    const int has_paused = now - gateway->heard_at > PAUSE_SECONDS && unsaved >= gateway->rate;
-    if (unsaved != 0 && waited > PAUSE_SECONDS &&
-        (waited > SAVE_SECONDS || unsaved > SAVE_SECONDS * gateway->rate || has_paused)) {
+    if (takes_samples(gateway)) {
+        watch_silence(gateway, now);
+    }
+    if (is_save_due(gateway, now)) {
         save_state(gateway);
     }
     /* Summaries follow the signal's clock; this one shows that the program lives without it. */
@@ -73,9 +80,13 @@ void do_chores(Gateway *gateway, double now) {
 
 void start_gateway(Gateway *gateway) {
     load_first_model(gateway);
-    prepare_decoder(gateway);
-    prepare_monitor(gateway);
-    prepare_ring(gateway);
+    if (takes_samples(gateway)) {
+        prepare_decoder(gateway);
+        prepare_monitor(gateway);
+        prepare_ring(gateway);
+    } else {
+        prepare_rows(gateway);
+    }
     open_state(gateway);
     open_control(gateway);
     open_source(gateway);
@@ -88,8 +99,10 @@ void start_gateway(Gateway *gateway) {
 }
 
 void stop_gateway(Gateway *gateway) {
-    report_gap(gateway);
-    drop_unfinished(gateway);
+    if (takes_samples(gateway)) {
+        report_gap(gateway);
+        drop_unfinished(gateway);
+    }
     save_state(gateway);
     print_summary(gateway, "stop");
     flush_lines();

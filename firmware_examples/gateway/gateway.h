@@ -1,6 +1,8 @@
-/* edgebayes-gateway: one machine's samples in, lines of JSON out. See docs/gateway.md.
+/* edgebayes-gateway: one machine's samples, or rows or texts, in, lines of JSON out. See
+ * docs/gateway.md.
  *
  *   source -> decoding -> watching (ring, stream, monitor) -> lines, clips, keeping
+ *   source -> cells -> rows (columns) -> lines, keeping
  */
 #ifndef GATEWAY_H
 #define GATEWAY_H
@@ -12,6 +14,8 @@
 #include <sys/stat.h>
 
 #define LONGEST_LINE 1024
+#define LONGEST_ROW (1 << 20)
+#define MOST_CELLS 65536
 #define CELL 64           /* instants that share a speed */
 #define WINDOW_STARTS 256 /* that a clip may start at */
 #define HISTORY_BYTES 8192
@@ -26,6 +30,8 @@ typedef struct {
     eb_workspace workspace;
     eb_counters *drift;
     uint32_t drift_memory[DRIFT_BYTES / 4];
+    float row[EB_MAX_FEATURES];         /* these two for a table */
+    int32_t column_of[EB_MAX_FEATURES]; /* each feature that is scored */
     void *memory;
     size_t bytes;
 } Engine;
@@ -62,6 +68,29 @@ typedef struct {
     uint64_t unreadable; /* lines since the last good one */
 } Decoder;
 
+typedef enum { LAYOUT_SAMPLES, LAYOUT_TEXT, LAYOUT_CELLS, LAYOUT_NUMBERED } Layout;
+typedef enum { CELL_START, PLAIN, QUOTED, JUST_CLOSED } Quoting;
+
+/* The input of a model that takes a line at a time. */
+typedef struct {
+    Layout layout;
+    char *line;
+    size_t size; /* stops at LONGEST_ROW + 1 */
+    Quoting quoting;
+    unsigned quoted_lines;
+    int is_after_return, has_rows, has_complained;
+    char separator;
+    const char *header; /* NULL if the columns go by position */
+    size_t header_size, header_cells;
+} Table;
+
+/* Each ends with a NUL, and has lost its quotes and the spaces around it. */
+typedef struct {
+    char bytes[LONGEST_ROW + 1];
+    eb_text each[MOST_CELLS];
+    size_t count;
+} Cells;
+
 typedef struct {
     int descriptor; /* -1 while it is being reopened */
     int reopens, is_serial;
@@ -72,6 +101,7 @@ typedef struct {
     double rate;
     Source source;
     Decoder decoder;
+    Table table;
     Ring ring;
     Engine *engine;
     struct stat model_seen;
@@ -94,6 +124,12 @@ typedef struct {
     int printed_machine;
     float unprinted_seconds;
 } Gateway;
+
+static inline int takes_samples(const Gateway *gateway) {
+    return gateway->engine->model.sample_rate != 0;
+}
+
+static inline int is_blank(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
 /* ---- duties.c ---- */
 
@@ -121,6 +157,34 @@ void end_decoding(Gateway *gateway, int is_whole);
 /* Calls `take` with each line that these bytes complete, or with NULL for a spoilt one. */
 void split_lines(Gateway *gateway, Unfinished *line, const uint8_t *bytes, size_t size,
                  void (*take)(Gateway *, char *));
+
+/* ---- cells.c ---- */
+
+/* Calls take_row_line with each line that these bytes complete. */
+void split_rows(Gateway *gateway, const uint8_t *bytes, size_t size);
+void forget_line(Table *table);
+size_t split_cells(Cells *cells, const char *line, size_t size, char separator);
+
+/* ---- columns.c ---- */
+
+/* By the names in `header`, or by position if that is NULL. Returns how many of the model's terms
+ * have a column, and names one that has none. */
+uint32_t match_columns(Engine *engine, const Cells *header, const char **absent);
+
+/* Fills the engine's row, and `texts`. Returns the name of a column with a word for a number. */
+const char *read_cells(Engine *engine, const Cells *cells, char separator, eb_text *texts);
+
+/* Finite values stay finite, and the others are missing. */
+float narrowed(double value);
+
+/* ---- rows.c ---- */
+
+void prepare_rows(Gateway *gateway);
+
+/* Finds a new model's columns in the input. Returns why it cannot read that, or NULL. */
+const char *fit_rows(Gateway *gateway, Engine *engine);
+void take_row_line(Gateway *gateway);
+void end_rows(Gateway *gateway, int is_whole);
 
 /* ---- models.c ---- */
 
@@ -191,6 +255,7 @@ void save_clip(Gateway *gateway, const char *about, Clip *clip);
 
 /* `clip` may be NULL. */
 void print_window(Gateway *gateway, uint64_t instants, const Clip *clip);
+void print_row(Gateway *gateway, const char *problem); /* that may be NULL */
 void print_alarms(Gateway *gateway, uint32_t raised, uint32_t cleared);
 void print_summary(Gateway *gateway, const char *event);
 void print_event(Gateway *gateway, const char *event, const char *key, const char *text);

@@ -78,6 +78,7 @@ static void begin(const Gateway *gateway, const char *event, const eb_result *re
     (void)strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
     printf("{\"time\":\"%s.%03ldZ\"", date, now.tv_nsec / 1000000);
     put_text("event", event);
+    put_text("source", gateway->settings.input != NULL ? gateway->settings.input : "-");
     put_count("sample", gateway->ring.fed);
     put_text("asset", gateway->settings.asset);
     put_text("alarm", eb_monitor_alarm(&gateway->monitor));
@@ -173,6 +174,15 @@ void print_window(Gateway *gateway, uint64_t instants, const Clip *clip) {
     }
 }
 
+void print_row(Gateway *gateway, const char *problem) {
+    begin(gateway, "row", &gateway->last_result);
+    put_count("missing", gateway->last_result.missing);
+    if (problem != NULL) {
+        put_text("error", problem);
+    }
+    puts("}");
+}
+
 void print_alarms(Gateway *gateway, uint32_t raised, uint32_t cleared) {
     begin(gateway, raised != 0 ? "alarm" : "cleared", NULL);
     put_changes(gateway, raised, cleared);
@@ -182,18 +192,20 @@ void print_alarms(Gateway *gateway, uint32_t raised, uint32_t cleared) {
 static void put_counters(const Gateway *gateway) {
     const eb_monitor_state *state = &gateway->monitor.state;
     const Counters *counters = &gateway->counters;
-    printf(",\"counters\":{\"windows\":%" PRIu64,
+    printf(",\"counters\":{\"%s\":%" PRIu64, takes_samples(gateway) ? "windows" : "rows",
            state->windows[EB_OK] + state->windows[EB_UNFAMILIAR] + state->windows[EB_BAD_INPUT]);
     for (int status = EB_OK; status <= EB_BAD_INPUT; status++) {
         put_count(eb_status_name(status), state->windows[status]);
     }
-    put_count("stopped", state->stopped_windows);
-    put_count("alarms", state->alarms_raised);
-    put_count("running_s", state->running_seconds);
 #define PUT(name) put_count(#name, counters->name)
-    PUT(samples), PUT(judged_samples), PUT(discarded_samples), PUT(lost_samples), PUT(gaps);
-    PUT(starts), PUT(model_loads), PUT(model_refusals), PUT(clips), PUT(failed_clips);
-    PUT(failed_saves);
+    if (takes_samples(gateway)) {
+        put_count("stopped", state->stopped_windows);
+        put_count("alarms", state->alarms_raised);
+        put_count("running_s", state->running_seconds);
+        PUT(samples), PUT(judged_samples), PUT(discarded_samples), PUT(lost_samples), PUT(gaps);
+        PUT(clips), PUT(failed_clips);
+    }
+    PUT(starts), PUT(model_loads), PUT(model_refusals), PUT(failed_saves);
     putchar('}');
 }
 
@@ -219,7 +231,9 @@ void print_summary(Gateway *gateway, const char *event) {
         put_readings(gateway);
     }
     put_counters(gateway);
-    put_baseline(&gateway->monitor.state);
+    if (takes_samples(gateway)) {
+        put_baseline(&gateway->monitor.state);
+    }
     puts("}");
 }
 

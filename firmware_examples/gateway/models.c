@@ -54,9 +54,6 @@ static const char *read_model(int descriptor, Engine **opened) {
     if (error != EB_SUCCESS) {
         return eb_error_text(error);
     }
-    if (engine->model.sample_rate == 0) {
-        return "this model takes rows or text, and the gateway takes vibration";
-    }
     engine->drift = eb_counters_init(&engine->model, engine->drift_memory, DRIFT_BYTES);
     const size_t scratch = engine->model.workspace_bytes,
                  stream = eb_stream_bytes(&engine->model, 1);
@@ -69,9 +66,22 @@ static const char *read_model(int descriptor, Engine **opened) {
     return NULL;
 }
 
-static const char *misfit(const Gateway *gateway, const eb_model *model) {
+static const char *misfit(Gateway *gateway, Engine *engine) {
+    const eb_model *model = &engine->model;
     const Settings *settings = &gateway->settings;
     const eb_model *old = gateway->engine != NULL ? &gateway->engine->model : model;
+    if ((model->sample_rate != 0) != (old->sample_rate != 0)) {
+        return "the model takes another kind of input than the one before; restart the gateway";
+    }
+    if (model->sample_rate == 0) {
+        const char *option = settings->option_for_samples;
+        return option != NULL
+                   ? PROBLEM("that --%s is for samples, and this model takes lines", option)
+                   : fit_rows(gateway, engine);
+    }
+    if (settings->format.kind == FORMAT_CSV) {
+        return "this model takes samples; for lines of numbers, give --format text";
+    }
     const double rate = settings->rate != 0 ? settings->rate : old->sample_rate;
     const double tolerance = model->window == 0 ? ORDER_RATE_TOLERANCE : BAND_RATE_TOLERANCE;
     const int needs_unit =
@@ -111,7 +121,7 @@ static const char *load(Gateway *gateway, Engine **engine) {
     const char *refusal = read_model(descriptor, engine);
     close(descriptor);
     if (refusal == NULL && *engine != NULL) {
-        refusal = misfit(gateway, &(*engine)->model);
+        refusal = misfit(gateway, *engine);
     }
     if (refusal != NULL) {
         release_engine(*engine);
@@ -190,7 +200,9 @@ void load_first_model(Gateway *gateway) {
         gateway->counters.model_refusals++;
     }
     gateway->engine = engine;
-    settle_snapshots(&gateway->settings, engine);
+    if (takes_samples(gateway)) {
+        settle_snapshots(&gateway->settings, engine);
+    }
     gateway->rate =
         gateway->settings.rate != 0 ? gateway->settings.rate : engine->model.sample_rate;
 }
@@ -234,5 +246,7 @@ void look_for_new_model(Gateway *gateway) {
     print_event(gateway, "model", "model", checksum);
     keep_spare_model(gateway);
     save_state(gateway);
-    replay_unfinished(gateway);
+    if (takes_samples(gateway)) {
+        replay_unfinished(gateway);
+    }
 }

@@ -11,6 +11,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MAX_SETTINGS_BYTES 16384
+#define GENERAL_OPTIONS 7 /* come first; the others are for samples */
 #define YEAR 3.2e7
 
 typedef enum { TEXT, NUMBER, WHOLE, FLAG, FORMAT, AXES, UNIT } OptionKind;
@@ -29,7 +30,11 @@ static const Option options[] = {
     {"model", "FILE", TEXT, AT(model), 0, 0, "the model; replace the file to load another"},
     {"input", "PATH", TEXT, AT(input), 0, 0, "a FIFO, serial device or file (standard input)"},
     {"baud", "RATE", WHOLE, AT(baud), 1200, 4e6, "of a serial device (115200)"},
-    {"format", "TYPE", FORMAT, 0, 0, 0, "f32, s16, s24, s32, text, or IIO's le:s12/16>>4 (f32)"},
+    {"control", "FIFO", TEXT, AT(control), 0, 0, "takes speeds and commands (STATE/control)"},
+    {"state", "FOLDER", TEXT, AT(state), 0, 0, "keeps the baseline, alarms, counters and clips"},
+    {"asset", "NAME", TEXT, AT(asset), 0, 0, "printed in every line"},
+    {"summary", "S", NUMBER, AT(summary), 1e-3, YEAR, "between summaries (3600)"},
+    {"format", "TYPE", FORMAT, 0, 0, 0, "f32, s16, s24, s32, text, csv, or IIO's le:s12/16>>4"},
     {"channels", "N", WHOLE, AT(channels), 1, MAX_CHANNELS, "values per instant"},
     {"axes", "1,2,3", AXES, 0, 0, 0, "the channels that the model gets (the first ones)"},
     {"scale", "N", NUMBER, AT(scale), 1e-20, 1e20, "of one count (full scale is 1)"},
@@ -44,11 +49,7 @@ static const Option options[] = {
     {"speed-column", "N", WHOLE, AT(speed_column), 1, MAX_CHANNELS, "holds the live speed"},
     {"speed-scale", "N", NUMBER, AT(speed_scale), 1e-20, 1e20, "rpm per count of it (1)"},
     {"speed-expiry", "S", NUMBER, AT(speed_expiry), 1e-3, YEAR, "life of a live speed (30)"},
-    {"control", "FIFO", TEXT, AT(control), 0, 0, "takes speeds and commands (STATE/control)"},
-    {"state", "FOLDER", TEXT, AT(state), 0, 0, "keeps the baseline, alarms, counters and clips"},
-    {"asset", "NAME", TEXT, AT(asset), 0, 0, "printed in every line"},
     {"changes", "", FLAG, AT(changes_only), 0, 0, "print only changes, and the summary"},
-    {"summary", "S", NUMBER, AT(summary), 1e-3, YEAR, "between summaries (3600)"},
     {"healthy", "A,B", TEXT, AT(healthy), 0, 0, "the healthy classes (normal, and its like)"},
     {"hold", "S", NUMBER, AT(hold), 0.1, 86400, "of clear evidence before an alarm (5)"},
     {"learn", "S", NUMBER, AT(learn), 0.1, 1e6, "of running that the baseline takes (3600)"},
@@ -79,7 +80,8 @@ int parse_number(const char *text, double *number) {
 
 static void show_help(void) {
     puts("Usage: edgebayes-gateway MODEL [OPTIONS] < samples\n\n"
-         "Watches one machine's vibration, and prints a line of JSON per window.\n\n"
+         "Watches one machine's vibration, and prints a line of JSON per window. With a model\n"
+         "of text or of a table, it answers each line instead.\n\n"
          "  --settings FILE          lines of NAME = VALUE, for any of the options below");
     for (const Option *option = options; option != options + COUNT_OF(options); option++) {
         printf("  --%s %-*s %s\n", option->name, 21 - (int)strlen(option->name), option->value,
@@ -113,8 +115,12 @@ static int parse_format(const char *text, Format *format) {
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         text = strcmp(text, aliases[i][0]) == 0 ? aliases[i][1] : text;
     }
-    *format = (Format){.kind = strcmp(text, "text") == 0 ? FORMAT_TEXT : FORMAT_FLOAT, .bytes = 4};
-    return format->kind == FORMAT_TEXT || strcmp(text, "f32") == 0 || parse_scan_type(text, format);
+    *format = (Format){.kind = strcmp(text, "text") == 0  ? FORMAT_TEXT
+                               : strcmp(text, "csv") == 0 ? FORMAT_CSV
+                                                          : FORMAT_FLOAT,
+                       .bytes = 4};
+    return format->kind != FORMAT_FLOAT || strcmp(text, "f32") == 0 ||
+           parse_scan_type(text, format);
 }
 
 static int parse_axes(const char *text, Settings *settings) {
@@ -180,6 +186,9 @@ static const Option *find_option(const char *name) {
 
 static void set_option(Settings *settings, const Option *option, const char *text) {
     if (apply(settings, option, text)) {
+        const int is_general = option->kind == FORMAT ? settings->format.kind >= FORMAT_TEXT
+                                                      : option - options < GENERAL_OPTIONS;
+        settings->option_for_samples = is_general ? settings->option_for_samples : option->name;
         return;
     }
     if (option->kind == NUMBER || option->kind == WHOLE) {

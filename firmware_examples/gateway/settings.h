@@ -7,7 +7,7 @@
 #define MAX_CHANNELS 64
 #define EXIT_BAD_USAGE 2
 
-typedef enum { FORMAT_INTEGER, FORMAT_FLOAT, FORMAT_TEXT } FormatKind;
+typedef enum { FORMAT_INTEGER, FORMAT_FLOAT, FORMAT_TEXT, FORMAT_CSV } FormatKind;
 
 typedef struct {
     FormatKind kind;
@@ -26,6 +26,7 @@ typedef struct {
     double hold, learn, rise, warning, alarm, silence, age_hours;
     double summary, clip_seconds, clip_cap_mb;
     const char *healthy;
+    const char *option_for_samples; /* one that was given, and is of no use without them */
     int changes_only, is_always_on, is_vouched;
 } Settings;
 

@@ -68,7 +68,8 @@ void open_source(Gateway *gateway) {
     const char *path = gateway->settings.input;
     if (path == NULL || strcmp(path, "-") == 0) {
         gateway->source.descriptor = STDIN_FILENO;
-        if (isatty(STDIN_FILENO) && gateway->settings.format.kind != FORMAT_TEXT) {
+        if (isatty(STDIN_FILENO) && takes_samples(gateway) &&
+            gateway->settings.format.kind != FORMAT_TEXT) {
             refuse("standard input is a terminal: pipe samples in, or name a device with --input");
         }
     } else if (!try_to_open(gateway)) {
@@ -99,8 +100,8 @@ int read_source(Gateway *gateway) {
         end_decoding(gateway, size == 0);
         return (int)size;
     }
-    end_decoding(gateway, 0);
-    if (gateway->ring.written != gateway->ring.unbroken_from) {
+    end_decoding(gateway, !takes_samples(gateway) && !source->is_serial);
+    if (takes_samples(gateway) && gateway->ring.written != gateway->ring.unbroken_from) {
         take_gap(gateway, 0);
         report_gap(gateway);
     }

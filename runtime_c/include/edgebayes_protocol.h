@@ -43,7 +43,7 @@ typedef struct {
 
     /* The rest may be zero. */
     eb_sensor sensor;
-    void (*report)(void *context, const eb_result *result); /* each of the sensor's windows */
+    void (*report)(void *context, const eb_result *result); /* each window, or line of text */
     /* Asked before a stored model runs, at every start too. Returns nonzero to let it. */
     int (*is_trusted)(void *context, const uint8_t *blob, size_t blob_bytes,
                       const uint8_t *signature, size_t signature_bytes);
@@ -81,18 +81,21 @@ typedef struct {
     uint16_t idle_ticks, stack_bytes;
     float sensor_rpm;
     uint32_t sensed, unheard; /* instants: in all, and since the last request */
+    uint32_t packed_bytes;
     uint32_t frame_length, sent_checksum;
     uint32_t last_checksum, last_results; /* of the last request */
     uint16_t last_sequence;
     int8_t last_status;
-    uint8_t is_escaped, mode, is_on_trial, has_built_in;
+    uint8_t is_escaped, awaits_frame, mode, is_on_trial, has_built_in;
 } eb_device;
 
 /* Starts with the newest stored model, or else the built-in one. `config` must outlive the device.
  * EB_ERROR_NO_MODEL only means that it waits for one; after any other error, do not use it. */
 int eb_device_init(eb_device *device, const eb_device_config *config);
 
-/* Takes bytes from the host, in pieces of any size, and answers each request that they complete. */
+/* Takes bytes from the host, in pieces of any size, and answers each request that they complete.
+ * With a model of text, each line that comes outside a frame is classified, and given to `report`.
+ */
 void eb_device_receive(eb_device *device, const uint8_t *bytes, size_t size);
 
 /* Takes the sensor's next instants, axes interleaved, which follow `lost` that were missed. */

@@ -8,6 +8,7 @@ typedef struct {
     eb_result result;
     eb_counters *counters;
     FILE *scores;
+    eb_text texts[EB_MAX_TEXTS];
 } model_run;
 
 static void check_answer(const model_run *run, const float *features) {
@@ -28,14 +29,35 @@ static void check_answer(const model_run *run, const float *features) {
     free(probabilities);
 }
 
+static void explain_text(model_run *run, size_t which, const eb_explanation *whole) {
+    const eb_text text = run->texts[which];
+    const size_t capacity = 64;
+    eb_text_term *terms = malloc(sizeof *terms * capacity);
+    const int32_t count =
+        eb_explain_text(run->model, &run->workspace, which, text, whole, terms, capacity);
+    MUST(count >= 0);
+    for (size_t i = 0; i < (size_t)count && i < capacity; i++) {
+        MUST(terms[i].start <= terms[i].end && terms[i].end <= text.length);
+    }
+    free(terms);
+}
+
 /* Also looks every name up again. */
 static void explain(model_run *run, const float *row) {
     const eb_model *model = run->model;
-    eb_term *terms = malloc(sizeof *terms * model->input_count);
+    const size_t count = model->input_count + model->text_count, width = model->feature_count;
+    eb_term *terms = malloc(sizeof *terms * count);
     eb_explanation whole;
-    MUST(eb_explain(model, &run->workspace, row, model->feature_count, &whole, terms,
-                    model->input_count) == EB_SUCCESS);
-    for (uint32_t i = 0; i < model->input_count; i++) {
+    if (model->text_count == 0) {
+        MUST(eb_explain(model, &run->workspace, row, width, &whole, terms, count) == EB_SUCCESS);
+    } else {
+        MUST(eb_explain_mixed(model, &run->workspace, row, width, run->texts, model->text_count,
+                              &whole, terms, count) == EB_SUCCESS);
+    }
+    for (size_t i = 0; i < model->text_count; i++) {
+        explain_text(run, i, &whole);
+    }
+    for (size_t i = 0; i < count; i++) {
         const int32_t feature = terms[i].feature;
         const char *name = eb_feature_name(model, feature);
         const char *category = eb_category_name(model, feature, 0);
@@ -45,12 +67,45 @@ static void explain(model_run *run, const float *row) {
     free(terms);
 }
 
+static void classify_texts(model_run *run, const float *row) {
+    const eb_model *model = run->model;
+    if (model->text_count == 1) {
+        MUST(eb_classify_text(model, &run->workspace, run->texts->bytes, run->texts->length,
+                              &run->result) == EB_SUCCESS);
+    }
+    MUST(eb_classify_mixed(model, &run->workspace, row, model->feature_count, run->texts,
+                           model->text_count, &run->result) == EB_SUCCESS);
+    const eb_term_counts terms = eb_terms_read(model, &run->workspace);
+    MUST(terms.known <= terms.total);
+    eb_count_terms(run->counters, terms.known, terms.total);
+}
+
+/* Gives the row's values to the features that were kept, and one to a feature that was not. */
+static void classify_sparse(model_run *run, float *row) {
+    const eb_model *model = run->model;
+    const size_t width = model->feature_count;
+    uint32_t *numbers = malloc(sizeof *numbers * width);
+    float *values = memcpy(malloc(sizeof *values * width), row, sizeof *values * width);
+    for (size_t i = 0; i < width; i++) {
+        numbers[i] = eb_sparse_number(model, (int32_t)i);
+    }
+    MUST(eb_classify_sparse(model, &run->workspace, numbers, values, width, &run->result) == 0);
+    MUST(eb_sparse_row(model, numbers, values, width, row, width) == EB_SUCCESS);
+    free(numbers), free(values);
+}
+
 static void drive_rows(model_run *run, const model_input *input) {
     const size_t width = run->model->feature_count;
     float *row = malloc(sizeof(float) * width);
     for (size_t at = 0; at + width <= input->count; at += width) {
         memcpy(row, input->values + at, sizeof(float) * width);
-        MUST(eb_classify(run->model, &run->workspace, row, width, &run->result) == EB_SUCCESS);
+        if (run->model->text_count != 0) {
+            classify_texts(run, row);
+        } else if (eb_is_sparse(run->model)) {
+            classify_sparse(run, row);
+        } else {
+            MUST(eb_classify(run->model, &run->workspace, row, width, &run->result) == EB_SUCCESS);
+        }
         check_answer(run, row);
         explain(run, row);
     }
@@ -97,6 +152,9 @@ static void drive_stream(model_run *run, const model_input *input) {
 
 void drive_model(const eb_model *model, const model_input *input) {
     model_run run = {.model = model, .scores = input->scores};
+    for (size_t i = 0; i < EB_MAX_TEXTS && i < input->text.length; i++) {
+        run.texts[i] = (eb_text){input->text.bytes + i, input->text.length - i};
+    }
     char *memory = malloc(model->workspace_bytes + 1);
     eb_workspace_init(&run.workspace, memory + 1, model->workspace_bytes);
     const size_t counter_bytes = eb_counters_bytes(model, EB_MAX_FEATURES);

@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     float rpm;
     FILE *scores; /* gets those of each answer; may be NULL */
+    eb_text text; /* a model's second text gets it from its second byte on, and so on */
 } model_input;
 
 void drive_model(const eb_model *model, const model_input *input);

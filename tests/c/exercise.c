@@ -25,7 +25,7 @@ static int run(const void *blob, size_t size, const float *values, size_t count,
     eb_model model;
     const int opens = eb_model_open(&model, blob, size) == EB_SUCCESS;
     if (opens) {
-        const model_input input = {values, count, 1800.0f, out};
+        const model_input input = {.values = values, .count = count, .rpm = 1800, .scores = out};
         drive_model(&model, &input);
     }
     return opens;

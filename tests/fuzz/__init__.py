@@ -22,7 +22,7 @@ RENAMED += "-Dfdatasync=fuzz_sync"
 GATEWAY = sorted(
     path for path in ROOT.glob("firmware_examples/gateway/*.c") if path.name != "main.c"
 )
-TARGETS = ("blob", "protocol", "gateway")
+TARGETS = ("blob", "text", "protocol", "gateway")
 
 
 def _compile(flags, folder, source):

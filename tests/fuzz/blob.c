@@ -1,7 +1,8 @@
 /* Assembles a blob, opens it, and drives whatever model that gives.
  *
  *   s  a section: its tag and its bytes       p  a patch to the assembled blob
- *   v  floats, which go before made-up ones   r  u16 rpm */
+ *   v  floats, which go before made-up ones   r  u16 rpm
+ *   t  a text */
 #include "format.h"
 #include "pieces.h"
 
@@ -57,6 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             apply_patch(assembled, length, piece);
         } else if (kind == 'v') {
             memcpy(floats, piece.bytes, piece.size < sizeof floats ? piece.size : sizeof floats);
+        } else if (kind == 't') {
+            input.text = (eb_text){(const char *)piece.bytes, piece.size};
         } else if (kind == 'r') {
             input.rpm = (float)take_number(&piece, 2);
         }

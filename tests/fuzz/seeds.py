@@ -6,27 +6,39 @@ import struct
 import numpy as np
 
 import specimens as every_kind
+import text_models
 from edgebayes_runtime import blob
 from edgebayes_runtime.device.frames import Kind
+from edgebayes_runtime.device.packing import packed_rows, takes_packed
 
 MARK = b"\xfe|\xfe"
-WORDS = [MARK + bytes([kind]) for kind in b"abcfikmprsuvwxz"]
+WORDS = [MARK + bytes([kind]) for kind in b"abcfiklmprstuvwxz"]
 WORDS += [struct.pack("<f", value) for value in (np.nan, np.inf, -3e38, 1e-42, 1800)]
 WORDS += [b"nan", b"inf", b"1e308", b"-1e39", b"9e15", b"4294967295", b"\xef\xbb\xbf", b'""']
+WORDS += [word.encode() for word in text_models.WORDS]
 RPM = struct.pack("<f", 1800)
 
 
 @functools.cache
 def specimens():
-    return [
-        one for one in every_kind.specimens(24) if len(one[0].blob) < 8000 or one[0].sample_rate
-    ]
+    """Those that fit a slot of the protocol's target."""
+    found = [*every_kind.specimens(24), *every_kind.packed_specimens(27)]
+    return [one for one in found if len(one[0].blob) < 8000 or one[0].sample_rate]
 
 
 def for_blob():
     for model, inputs in specimens():
         sections = [b"s" + tag + data for tag, data in blob.sections(model.blob)]
-        yield [*sections, b"v" + inputs.tobytes()[:400], b"r" + struct.pack("<H", 1800), b"p\0\0E"]
+        values = b"" if takes_packed(model) else inputs.tobytes()[:400]
+        text = " ".join(text_models.WORDS).encode() if model.text_count else b""
+        yield [*sections, b"v" + values, b"t" + text, b"r" + struct.pack("<H", 1800), b"p\0\0E"]
+
+
+def for_text():
+    for number, (model, inputs) in enumerate(specimens()):
+        if model.text_count:
+            yield [b"m" + bytes([number]), *(b"t" + text for text in inputs.texts[0][:4])]
+            yield [b"m" + bytes([number]), b"l\x09" + "ab\u0301\u9001 7".encode()]
 
 
 def _request(kind, payload=b"", argument=0):
@@ -34,6 +46,9 @@ def _request(kind, payload=b"", argument=0):
 
 
 def _inputs(model, inputs):
+    if takes_packed(model):
+        rows = sorted(packed_rows(model, inputs), key=len)[2:7:2]
+        return [_request(Kind.PACKED, bytes(4) + row, argument=1) for row in rows]
     if not model.sample_rate:
         return [_request(Kind.ROW, bytes(4) + row.tobytes()) for row in inputs[-3:]]
     counts = (inputs[:64] * 99).astype("<i2").tobytes()
@@ -102,9 +117,24 @@ def _layouts(inputs):
     yield f"format = be:s16/16>>0\nspeed-expiry = 1\n{columns}", counts.tobytes()
 
 
+def _lines(model, inputs):
+    if model.is_sparse:
+        yield b"", every_kind.as_svmlight(inputs[:3]) + b"# a comment\n+1 qid:3 5:1\n"
+        return
+    cells = ["1.5", "pump", '"0,5 ""a""\n"', "NA", "True", " FAN ", "word"] * model.feature_count
+    names = model.contents.feature_names or ["text"]
+    for separator in ",;"[: 1 + (len(names) > 1)]:
+        rows = [cells[at : at + model.feature_count] for at in range(3)]
+        text = "".join(separator.join(row) + "\r\n" for row in [names, *rows])
+        yield b"format = csv" * (separator == ";"), text.encode()
+
+
 def for_gateway():
     for number, (model, inputs) in enumerate(specimens()):
         if not model.sample_rate:
+            start, swap = b"g" + bytes([number]) + b"state = state\n", b"m" + bytes([number])
+            for layout, lines in _lines(model, inputs):
+                yield [start + layout, b"i" + lines, swap, COMMANDS, b"k\x80\0\1", b"r\2" + lines]
             continue
         limits = "unit = g\nwarning = 0.1\nalarm = 0.2\n" * (not model.window)
         for layout, data in _layouts(inputs):

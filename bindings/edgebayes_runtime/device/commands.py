@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..results import ANSWER
 from ..stream import INT16_SCALE
 from .frames import Kind, Port, masked
 from .identity import Counters, Identity, Refusal, status_text
+from .packing import packed_rows, takes_packed
 from .session import REPLY_TIMEOUT, Reply, Session
 
 __all__ = ["REPLY_TIMEOUT", "Device", "Kind", "Mode", "Progress", "result_layout"]
@@ -147,11 +149,12 @@ class Device:
     def set_mode(self, mode: Mode) -> None:
         self._request(Kind.MODE, argument=mode)
 
-    def classify_rows(self, rows: Array) -> Array:
-        """One result_layout record per row."""
-        for row in rows.astype("<f4"):
-            for offset, piece in self._pieces(row.tobytes(), 4):
-                self._request(Kind.ROW, struct.pack("<I", offset // 4) + piece)
+    def classify_rows(self, rows: Any) -> Array:
+        """One result_layout record for each row or text, given as Model.predict takes them."""
+        model = self._model()[0]
+        send = self._send_packed if takes_packed(model) else self._send_row
+        for row in packed_rows(model, rows):
+            send(row)
         return self._take_results()
 
     def push(self, samples: Array, scale: float = INT16_SCALE) -> Array:
@@ -190,6 +193,22 @@ class Device:
 
     def lost(self) -> None:
         self._request(Kind.LOST)
+
+    def _send_row(self, row: bytes) -> None:
+        for offset, piece in self._pieces(row, 4):
+            self._request(Kind.ROW, struct.pack("<I", offset // 4) + piece)
+
+    def _send_packed(self, row: bytes) -> None:
+        for offset, piece in list(self._pieces(row, 1)) or [(0, b"")]:
+            is_last = offset + len(piece) == len(row)
+            reply = self.session.request(Kind.PACKED, struct.pack("<I", offset) + piece, is_last)
+            if reply.status == lib.EB_ERROR_MEMORY:
+                self._results = []
+                raise InputError(
+                    f"an input of {len(row):,} bytes does not fit in the RAM that the model leaves "
+                    f"{self.identity.board}; shorten it, or choose a larger target"
+                )
+            self._accepted(Kind.PACKED, reply)
 
     def _stores(self, model: Model) -> bool:
         stored = self.identify().stored

@@ -19,6 +19,7 @@ from .batch import Batch
 from .commands import REPLY_TIMEOUT, Device, Mode
 from .emulator import emulate, traced_spans
 from .firmware import Firmware, runtime_bytes
+from .packing import packed_rows
 from .targets import TARGETS
 
 ASSUMED_CYCLES_PER_INSTRUCTION = 2.0
@@ -74,7 +75,7 @@ def feed(device: Device, model: Model, batch: Batch) -> Array:
 
 def _run_on_host(model: Model, stream: Stream | None, batch: Batch) -> Results:
     if stream is None:
-        return model.results(batch.inputs.astype("<f4"), scores=True, probabilities=True)
+        return model.results(batch.inputs, scores=True, probabilities=True)
     stream.set_speed(batch.rpm)
     stream.set_age(batch.age_s)
     results = stream.push(batch.inputs)
@@ -83,15 +84,14 @@ def _run_on_host(model: Model, stream: Stream | None, batch: Batch) -> Results:
     return Results.joined([results, stream.flush()]) if batch.ending == "flush" else results
 
 
-def differences(host: Results, rows: Array, records: Array) -> list[str | None]:
+def differences(host: Results, inputs: Sequence[bytes], records: Array) -> list[str | None]:
     """For each answer, the first thing in which the device's record differs from the host's."""
     if len(records) != len(host):
         raise DeviceError(f"the device gave {len(records)} answers and the host {len(host)}")
     if not len(host):
         return []
-    features = rows.astype("<f4") if host.features is None else host.features
     expected = {
-        "feature_checksum": np.array([zlib.crc32(row.tobytes()) for row in features], "<u4"),
+        "feature_checksum": np.array([zlib.crc32(one) for one in inputs], "<u4"),
         "scores": host.scores,
         "probabilities": host.probabilities,
         "answer": host.answers,
@@ -160,7 +160,13 @@ def _compare(device: Device, model: Model, batches: Iterable[Batch]) -> _Tally:
         if tally.compared < _TRACED_ANSWERS:
             tally.opening.append(batch)
         records = feed(device, model, batch)
-        found = differences(_run_on_host(model, stream, batch), batch.inputs, records)
+        host = _run_on_host(model, stream, batch)
+        scored = (
+            packed_rows(model, batch.inputs)
+            if host.features is None
+            else [row.tobytes() for row in host.features]
+        )
+        found = differences(host, scored, records)
         for index, difference in enumerate(found):
             if difference:
                 tally.mismatches += 1

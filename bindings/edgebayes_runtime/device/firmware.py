@@ -188,5 +188,9 @@ def flash_bytes(target: Target, image: Path) -> int:
 
 def runtime_bytes(target: Target, model: Model) -> int:
     """The flash that the runtime takes when it is built for this kind of model alone."""
-    calls = SCORING_CALLS + STREAM_CALLS * bool(model.sample_rate)
+    own = (
+        "eb_classify_mixed" if model.text_count else "eb_classify_sparse" if model.is_sparse else ""
+    )
+    calls = [own if own and call == "eb_classify" else call for call in SCORING_CALLS]
+    calls += STREAM_CALLS * bool(model.sample_rate)
     return flash_bytes(target, linked_runtime(target, calls, omissions(model.blob)))

@@ -29,6 +29,7 @@ class Kind(IntEnum):
     MODE = 12
     COUNTERS = 13
     AGE = 14
+    PACKED = 15
     DONE = 0x80
     RESULT = 0x81
     FAULT = 0x82

@@ -7,6 +7,7 @@ from enum import IntEnum
 from .._c import error_text
 from ..errors import DeviceError, ModelError
 from ..model import Model
+from .packing import least_memory_bytes
 
 PROTOCOL_VERSION = 2
 _LAYOUT = struct.Struct("<2H4I2If2I6I")
@@ -124,14 +125,13 @@ class Identity:
         )
 
     def check_room(self, model: Model, upload_bytes: int) -> None:
-        """The device checks this too, but only after an upload has erased its previous model."""
+        """The device checks this too, but only after an upload has erased its oldest model."""
         if upload_bytes > self.store_bytes:
             raise ModelError(
                 f"the model is {upload_bytes:,} bytes and {self.board} stores "
                 f"{self.store_bytes:,}; train it with a smaller --budget"
             )
-        inputs = model.stream_bytes if model.sample_rate else 4 * model.feature_count
-        needed = 4 * len(model.classes) + inputs + model.workspace_bytes
+        needed = least_memory_bytes(model)
         if needed > self.memory_bytes:
             raise self.memory_refusal(model, needed)
 

@@ -99,7 +99,7 @@ class Session:
             elif frame.kind == Kind.RESULT:
                 results[frame.argument if self.is_lossy else len(results)] = frame.payload
             elif frame.kind == Kind.DONE:
-                takes_input = Kind.ROW <= request.kind <= Kind.FLUSH
+                takes_input = Kind.ROW <= request.kind <= Kind.FLUSH or request.kind == Kind.PACKED
                 if takes_input and int.from_bytes(frame.payload, "little") != len(results):
                     self._damage_seen = True
                     return None

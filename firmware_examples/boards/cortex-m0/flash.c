@@ -7,8 +7,8 @@
 enum { READ_ONLY = 0, WRITE_ENABLED = 1, ERASE_ENABLED = 2 };
 
 #define PAGE_BYTES 1024u
-#define STORE_START 0x1b800u /* the end of CODE */
-#define SLOT_BYTES 0xc000u
+#define STORE_START 0x20000u
+#define SLOT_BYTES 0xa800u /* three of them, and two pages, fill the rest */
 
 static void set_and_wait(volatile uint32_t *target, uint32_t value) {
     *target = value;

@@ -1,6 +1,6 @@
 MEMORY
 {
-    CODE (rx) : ORIGIN = 0x00000000, LENGTH = 110K /* the rest of flash stores the models */
+    CODE (rx) : ORIGIN = 0x00000000, LENGTH = 128K /* the other half of flash stores the models */
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K
 }
 PROVIDE(STACK_BYTES = 1K);

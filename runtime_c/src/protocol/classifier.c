@@ -1,6 +1,5 @@
-#include "classifier.h"
-
 #include "../bits.h"
+#include "packed.h"
 
 void eb_tally_up(uint32_t *counter, uint32_t amount) {
     *counter = amount > UINT32_MAX - *counter ? UINT32_MAX : *counter + amount;
@@ -10,24 +9,28 @@ static void skip_start(void) {}
 
 static uint32_t skip_stop(void) { return 0; }
 
-static const eb_meter *meter_of(const eb_device *device) {
+const eb_meter *eb_classifier_meter(const eb_device *device) {
     static const eb_meter none = {skip_start, skip_stop, skip_start, skip_stop, 0};
     return device->config->meter != NULL ? device->config->meter : &none;
 }
 
+/* The least, for an input whose size varies. */
 static size_t input_bytes(const eb_model *model) {
+    if (eb_takes_packed(model)) {
+        return eb_packed_head_bytes(model);
+    }
     return model->sample_rate != 0 ? eb_stream_bytes(model, 1)
                                    : sizeof(float) * model->feature_count;
 }
 
-static size_t workspace_bytes(const eb_model *model) {
-    return eb_round_up(model->workspace_bytes, sizeof(float));
+static size_t scratch_bytes(const eb_model *model) {
+    return eb_round_up(model->workspace_bytes, sizeof(float)) + eb_text_list_bytes(model);
 }
 
 static int check_fit(eb_device *device, const eb_model *model) {
     const eb_sensor *sensor = &device->config->sensor;
-    device->needed_bytes = (uint32_t)(sizeof(float) * model->class_count + input_bytes(model) +
-                                      workspace_bytes(model));
+    device->needed_bytes =
+        (uint32_t)(sizeof(float) * model->class_count + input_bytes(model) + scratch_bytes(model));
     if (device->needed_bytes > device->config->memory_bytes) {
         return EB_ERROR_MEMORY;
     }
@@ -78,16 +81,26 @@ float *eb_classifier_probabilities(const eb_device *device) {
 
 float *eb_classifier_row(const eb_device *device) {
     const eb_model *model = &device->model;
-    return eb_classifier_probabilities(device) + model->class_count + workspace_bytes(model) / 4;
+    return eb_classifier_probabilities(device) + model->class_count + scratch_bytes(model) / 4;
 }
 
 static uint8_t *input_end(const eb_device *device) {
     return (uint8_t *)eb_classifier_row(device) + input_bytes(&device->model);
 }
 
+static uint8_t *memory_end(const eb_device *device) {
+    return (uint8_t *)device->config->memory + device->config->memory_bytes / 4 * 4;
+}
+
+size_t eb_classifier_room(const eb_device *device) {
+    const uint8_t *end = device->drift != NULL ? (uint8_t *)device->drift : memory_end(device);
+    return (size_t)(end - (uint8_t *)eb_classifier_row(device));
+}
+
 void eb_classifier_recount(eb_device *device) {
-    uint8_t *end = (uint8_t *)device->config->memory + device->config->memory_bytes / 4 * 4;
-    const size_t left = (size_t)(end - input_end(device));
+    uint8_t *end = memory_end(device);
+    const size_t spare = (size_t)(end - input_end(device));
+    const size_t left = eb_takes_packed(&device->model) ? spare / 8 * 4 : spare;
     const size_t wanted = eb_counters_bytes(&device->model, EB_MAX_FEATURES);
     const size_t size = wanted < left ? wanted : left;
     device->drift = eb_counters_init(&device->model, end - size, size);
@@ -114,7 +127,7 @@ void eb_classifier_start(eb_device *device, uint8_t mode) {
     if (device->is_on_trial && !eb_host_feeds(device)) {
         eb_classifier_restore(device);
     }
-    device->ticks = 0;
+    device->ticks = device->packed_bytes = 0;
     device->last_results = 0;
     if (model->class_count == 0) {
         device->drift = NULL;
@@ -129,7 +142,7 @@ void eb_classifier_start(eb_device *device, uint8_t mode) {
         eb_stream_init(&device->stream, model, inputs, input_bytes(model));
         eb_stream_set_speed(&device->stream, mode == EB_MODE_SENSOR ? device->sensor_rpm : 0.0f);
     }
-    const eb_meter *meter = meter_of(device);
+    const eb_meter *meter = eb_classifier_meter(device);
     meter->count_start();
     device->idle_ticks = (uint16_t)meter->count_stop();
 }
@@ -144,13 +157,20 @@ const float *eb_classifier_features(const eb_device *device) {
 }
 
 static void count_for_drift(eb_device *device) {
-    const eb_meter *meter = meter_of(device);
+    const eb_model *model = &device->model;
+    const float *features = eb_is_sparse(model) ? NULL : eb_classifier_features(device);
+    const eb_meter *meter = eb_classifier_meter(device);
     meter->count_start();
-    eb_count(device->drift, &device->model, eb_classifier_features(device), &device->result);
+    eb_count(device->drift, model, features, &device->result);
+    if (model->text_count != 0) {
+        const eb_term_counts terms = eb_terms_read(model, &device->workspace);
+        eb_count_terms(device->drift, terms.known, terms.total);
+    }
     add_ticks(device, meter->count_stop());
 }
 
-static eb_error account(eb_device *device, eb_error error, uint32_t ticks, uint32_t stack_bytes) {
+eb_error eb_classifier_account(eb_device *device, eb_error error, uint32_t ticks,
+                               uint32_t stack_bytes) {
     add_ticks(device, ticks);
     if (error == EB_SUCCESS) {
         if (is_counting(device)) {
@@ -166,19 +186,19 @@ static eb_error account(eb_device *device, eb_error error, uint32_t ticks, uint3
 }
 
 eb_error eb_classifier_classify_row(eb_device *device) {
-    const eb_meter *meter = meter_of(device);
+    const eb_meter *meter = eb_classifier_meter(device);
     const float *row = eb_classifier_row(device);
     meter->stack_mark();
     meter->count_start();
     eb_error error = eb_classify(&device->model, &device->workspace, row,
                                  device->model.feature_count, &device->result);
     uint32_t ticks = meter->count_stop();
-    return account(device, error, ticks, meter->stack_used());
+    return eb_classifier_account(device, error, ticks, meter->stack_used());
 }
 
 size_t eb_classifier_push(eb_device *device, const void *samples, size_t instants,
                           const float *scale) {
-    const eb_meter *meter = meter_of(device);
+    const eb_meter *meter = eb_classifier_meter(device);
     eb_stream *stream = &device->stream;
     meter->count_start();
     size_t taken = scale != NULL
@@ -190,15 +210,15 @@ size_t eb_classifier_push(eb_device *device, const void *samples, size_t instant
 
 eb_error eb_classifier_process(eb_device *device, int flushing) {
     if (device->mode == EB_MODE_SENSOR) { /* marking the stack takes longer than most calls */
-        return account(
+        return eb_classifier_account(
             device, eb_stream_process(&device->stream, &device->workspace, &device->result), 0, 0);
     }
-    const eb_meter *meter = meter_of(device);
+    const eb_meter *meter = eb_classifier_meter(device);
     meter->stack_mark();
     meter->count_start();
     eb_error error = flushing
                          ? eb_stream_flush(&device->stream, &device->workspace, &device->result)
                          : eb_stream_process(&device->stream, &device->workspace, &device->result);
     uint32_t ticks = meter->count_stop();
-    return account(device, error, ticks, meter->stack_used());
+    return eb_classifier_account(device, error, ticks, meter->stack_used());
 }

@@ -38,6 +38,16 @@ float *eb_classifier_row(const eb_device *device);
 /* That row, or those of the last window. */
 const float *eb_classifier_features(const eb_device *device);
 
+/* The bytes from that row on that an input may take. */
+size_t eb_classifier_room(const eb_device *device);
+
+/* One that measures nothing, if the device has none. */
+const eb_meter *eb_classifier_meter(const eb_device *device);
+
+/* Counts the answer that a call has just given, and what it cost. Returns `error`. */
+eb_error eb_classifier_account(eb_device *device, eb_error error, uint32_t ticks,
+                               uint32_t stack_bytes);
+
 eb_error eb_classifier_classify_row(eb_device *device);
 
 /* Pushes floats, or int16 samples if `scale` is given. Returns the instants taken. */

@@ -137,6 +137,7 @@ static int run_request(eb_device *device, const eb_frame *request) {
     case EB_ROLL_BACK:
         return eb_serve_update(device, request);
     case EB_ROW:
+    case EB_PACKED:
     case EB_SAMPLES:
     case EB_SAMPLES_S16:
     case EB_LOST:
@@ -173,7 +174,12 @@ static void serve(eb_device *device, const eb_frame *request) {
 void eb_device_receive(eb_device *device, const uint8_t *bytes, size_t size) {
     for (const uint8_t *end = bytes + size; bytes != end;) {
         eb_frame frame;
+        eb_take_lines(device, &bytes, end);
+        if (bytes == end) {
+            return;
+        }
         const eb_frame_state state = eb_frame_take(device, &bytes, end, &frame);
+        device->awaits_frame = state != EB_FRAME_INTACT;
         if (state == EB_FRAME_DAMAGED) {
             eb_tally_up(&device->counters.bad_frames, 1);
             eb_frame_begin(device, EB_DAMAGED, 0, device->last_sequence);

@@ -2,8 +2,8 @@
 #ifndef EB_COMMANDS_H
 #define EB_COMMANDS_H
 
-#include "classifier.h"
 #include "frames.h"
+#include "packed.h"
 
 enum {
     EB_IDENTIFY = 1,
@@ -19,7 +19,8 @@ enum {
     EB_ROLL_BACK,
     EB_MODE,
     EB_COUNTERS,
-    EB_AGE
+    EB_AGE,
+    EB_PACKED
 };
 
 enum { EB_READ_OWN, EB_READ_DRIFT, EB_RESET_DRIFT }; /* what COUNTERS does */
@@ -30,7 +31,7 @@ enum { EB_SPEED_OF_INPUT, EB_SPEED_OF_SENSOR, EB_SPEED_TO_KEEP };
 /* BEGIN, UPLOAD, ACTIVATE and ROLL_BACK. */
 int eb_serve_update(eb_device *device, const eb_frame *request);
 
-/* ROW, SAMPLES, SAMPLES_S16, LOST, AGE and FLUSH. Sends a RESULT for each answer. */
+/* ROW, PACKED, SAMPLES, SAMPLES_S16, LOST, AGE and FLUSH. Sends a RESULT for each answer. */
 int eb_serve_input(eb_device *device, const eb_frame *request);
 
 /* Sends the last answer, which the workspace still holds. */

@@ -1,6 +1,6 @@
 #include "frames.h"
 
-enum { END = 0xc0, ESCAPE = 0xdb, ESCAPED_END = 0xdc, ESCAPED_ESCAPE = 0xdd };
+enum { END = EB_FRAME_END, ESCAPE = 0xdb, ESCAPED_END = 0xdc, ESCAPED_ESCAPE = 0xdd };
 
 #define CHECKSUM_RESIDUE 0x2144df1cu /* the CRC-32 of any bytes followed by their own */
 

@@ -4,6 +4,8 @@
 
 #include "edgebayes_protocol.h"
 
+#define EB_FRAME_END 0xc0
+
 enum { EB_DONE = 0x80, EB_RESULT, EB_FAULT, EB_DAMAGED, EB_SENSED };
 
 typedef struct {

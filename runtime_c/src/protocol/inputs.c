@@ -7,7 +7,8 @@ float eb_first_float(const eb_frame *request) { return eb_float_of(request->payl
 void eb_send_result(eb_device *device) {
     const eb_model *model = &device->model;
     const eb_result *result = &device->result;
-    const float *features = eb_classifier_features(device);
+    const size_t input_bytes =
+        eb_takes_packed(model) ? device->packed_bytes : sizeof(float) * model->feature_count;
     float *probabilities = eb_classifier_probabilities(device);
     eb_probabilities(model, &device->workspace, probabilities, model->class_count);
     eb_frame_begin(device, EB_RESULT, (uint8_t)device->last_results, device->last_sequence);
@@ -17,10 +18,37 @@ void eb_send_result(eb_device *device) {
                                   (uint32_t)result->missing << 16);
     eb_frame_add_word(device, device->result_ticks);
     eb_frame_add_word(device, device->stack_bytes);
-    eb_frame_add_word(device, eb_crc32(0, features, sizeof(float) * model->feature_count));
+    eb_frame_add_word(device, eb_crc32(0, eb_classifier_features(device), input_bytes));
     eb_frame_add(device, eb_scores(&device->workspace), sizeof(int32_t) * model->column_count);
     eb_frame_add(device, probabilities, sizeof(float) * model->class_count);
     eb_frame_end(device);
+}
+
+static eb_error answer_with(eb_device *device, eb_error error) {
+    if (error == EB_SUCCESS) {
+        device->last_results++;
+        eb_send_result(device);
+    }
+    return error;
+}
+
+static int take_packed(eb_device *device, const eb_frame *request) {
+    if (request->payload_bytes < 4) {
+        return EB_ERROR_COUNT;
+    }
+    const size_t at = request->payload[0], size = request->payload_bytes - 4;
+    if (at != 0 && at != device->packed_bytes) {
+        return EB_STORE_OUT_OF_ORDER;
+    }
+    if (at + size > eb_classifier_room(device)) {
+        return EB_ERROR_MEMORY;
+    }
+    volatile uint8_t *to = (uint8_t *)eb_classifier_row(device) + at;
+    for (size_t i = 0; i < size; i++) {
+        to[i] = ((const uint8_t *)(request->payload + 1))[i];
+    }
+    device->packed_bytes = (uint32_t)(at + size);
+    return request->argument != 0 ? answer_with(device, eb_classify_packed(device, 0)) : 0;
 }
 
 static int take_row(eb_device *device, const eb_frame *request) {
@@ -37,22 +65,13 @@ static int take_row(eb_device *device, const eb_frame *request) {
     for (size_t i = 0; i < count; i++) {
         row[first + i] = eb_float_of(request->payload[1 + i]);
     }
-    if (first + count < features) {
-        return 0;
-    }
-    eb_error error = eb_classifier_classify_row(device);
-    if (error == EB_SUCCESS) {
-        device->last_results++;
-        eb_send_result(device);
-    }
-    return error;
+    return first + count < features ? 0 : answer_with(device, eb_classifier_classify_row(device));
 }
 
 static eb_error send_window_results(eb_device *device, int flushing) {
     eb_error error = EB_SUCCESS;
-    while ((error = eb_classifier_process(device, flushing)) == EB_SUCCESS) {
-        device->last_results++;
-        eb_send_result(device);
+    while (error == EB_SUCCESS) {
+        error = answer_with(device, eb_classifier_process(device, flushing));
     }
     return error == EB_ERROR_NOT_READY ? EB_SUCCESS : error;
 }
@@ -85,12 +104,16 @@ int eb_serve_input(eb_device *device, const eb_frame *request) {
     if (!eb_host_feeds(device)) {
         return EB_STORE_OUT_OF_ORDER;
     }
-    if ((request->kind == EB_ROW) != (device->model.sample_rate == 0)) {
+    const int is_of_rows = request->kind == EB_ROW || request->kind == EB_PACKED;
+    const int kind_of_rows = eb_takes_packed(&device->model) ? EB_PACKED : EB_ROW;
+    if (device->model.sample_rate != 0 ? is_of_rows : request->kind != kind_of_rows) {
         return EB_ERROR_NO_FRONT_END;
     }
     switch (request->kind) {
     case EB_ROW:
         return take_row(device, request);
+    case EB_PACKED:
+        return take_packed(device, request);
     case EB_LOST:
         eb_stream_lost(&device->stream);
         device->ticks = 0;

@@ -16,7 +16,7 @@ from ..inputs import ModelSource, as_model
 from . import self_test
 from .amalgamation import amalgamate
 from .image import firmware_images
-from .model_source import blob_array, model_files
+from .model_source import blob_array, byte_array, model_files
 
 _MARK = "Written by `edgebayes sdk`, which replaces it when run again."
 _EXAMPLES = firmware.SOURCES / "firmware_examples"
@@ -58,12 +58,20 @@ def _self_test_files(model: Model | None, name: str) -> dict[str, str]:
         known += f'#include "{name}.h"\n#define self_test_blob {name}_blob\n'
     else:
         known += blob_array(tested, "static const uint8_t self_test_blob")
+    if tested.text_count:
+        known += byte_array(self_test.sample_text(tested), "static const uint8_t self_test_text")
     size = self_test.memory_bytes(tested)
     return {
         "edgebayes_self_test.h": _filled("self_test.h.in", memory_bytes=size),
         "edgebayes_self_test.c": _filled("self_test.c.in", known_answer=known),
         "examples/self_test.c": _filled("run_self_test.c.in"),
     }
+
+
+def _kind_of_input(model: Model) -> str:
+    if model.text_count:
+        return "text" if model.feature_count == 1 else "mixed"
+    return "signal" if model.sample_rate else "sparse" if model.is_sparse else "row"
 
 
 def _project_files(model: Model | None, name: str) -> dict[str, str]:
@@ -73,7 +81,7 @@ def _project_files(model: Model | None, name: str) -> dict[str, str]:
         "library.json": _filled("library.json.in", version=version("edgebayes"), mark=_MARK),
     }
     if model:
-        example = "classify_signal.c.in" if model.sample_rate else "classify_row.c.in"
+        example = f"classify_{_kind_of_input(model)}.c.in"
         files["examples/classify.c"] = _filled(example, name=name, NAME=name.upper())
         files |= model_files(model, name)
     return files

@@ -9,6 +9,13 @@ _DIRECTIVE = re.compile(r"\s*#\s*(if|endif|define)\w*\s*(\w*)")
 _PRIVATE_NAME = re.compile(
     r"^(?:(?:EB_\w+ )*(?:static|EB_INLINE|EB_OUTLINE)\b[^(\[=;{]*?|\} )(\w+) ?[(\[=;]", re.MULTILINE
 )
+_ENUMERATION = re.compile(r"^(?:typedef )?enum \w* ?\{(.*?)\}", re.MULTILINE | re.DOTALL)
+
+
+def _private_names(text: str) -> set[str]:
+    lists = (re.sub(r"/\*.*?\*/", "", one, flags=re.DOTALL) for one in _ENUMERATION.findall(text))
+    constants = [name for one in lists for name in re.findall(r"(?:^|,)\s*(\w+)", one)]
+    return {*_PRIVATE_NAME.findall(text), *constants}
 
 
 class _Joiner:
@@ -16,12 +23,12 @@ class _Joiner:
         self._root, self._folders = root, folders
         self.present = set(present)  # headers that are there whatever the compiler and core
         headers = (path.read_text("utf-8") for path in root.rglob("*.h"))
-        self._taken = {name for text in headers for name in _PRIVATE_NAME.findall(text)}
+        self._taken = {name for text in headers for name in _private_names(text)}
 
     def _with_own_names(self, path: Path) -> str:
         """Two C files may each have a static function or a type of one name; one file may not."""
         text = path.read_text("utf-8")
-        names = set(_PRIVATE_NAME.findall(text))
+        names = _private_names(text)
         for name in sorted(names & self._taken):
             text = re.sub(rf'(?<![\w."])(?<!->){name}\b', f"{name}_in_{path.stem}", text)
         self._taken |= names

@@ -35,10 +35,14 @@ def _enumeration(prefix: str, names: Iterable[object]) -> str:
     return f"enum {{\n{''.join(lines)}    {prefix}_COUNT = {len(lines)}\n}};\n"
 
 
-def blob_array(model: Model, declaration: str) -> str:
-    rows = (model.blob[at : at + 24] for at in range(0, len(model.blob), 24))
+def byte_array(data: bytes, declaration: str) -> str:
+    rows = (data[at : at + 24] for at in range(0, len(data), 24))
     body = "".join(f"    {','.join(map(str, row))},\n" for row in rows)
-    return f"{_ALIGNED}{declaration}[{len(model.blob)}] = {{\n{body}}};\n"
+    return f"{declaration}[{len(data)}] = {{\n{body}}};\n"
+
+
+def blob_array(model: Model, declaration: str) -> str:
+    return _ALIGNED + byte_array(model.blob, declaration)
 
 
 def model_files(model: Model, name: str) -> dict[str, str]:
@@ -59,11 +63,13 @@ def model_files(model: Model, name: str) -> dict[str, str]:
             ("STREAM_BYTES", model.stream_bytes, "for eb_stream_init"),
             ("INTERRUPT_STREAM_BYTES", lib.eb_stream_bytes(model._c, 2), "if an interrupt pushes"),
         ]
+    if model.text_count:
+        constants += [("TEXT_COUNT", model.text_count, "eb_text_feature gives their places")]
     defines = "".join(
         f"#define {prefix}_{key} {value}{f' /* {note} */' if note else ''}\n"
         for key, value, note in constants
     )
-    names = None if model.sample_rate else model.contents.feature_names
+    names = None if model.sample_rate or model.is_sparse else model.contents.feature_names
     features = (
         f"/* The places in a row. */\n{_enumeration(f'{prefix}_FEATURE', names)}"
         if names

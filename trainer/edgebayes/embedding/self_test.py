@@ -2,14 +2,25 @@
 
 import zlib
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
+from string import ascii_lowercase
+from typing import cast
 
 import numpy as np
 
 from edgebayes_runtime import Array, Model, Results, blob
 from edgebayes_runtime.blob.front_ends import Bands
+from edgebayes_runtime.blob.sparse import Sparse
+from edgebayes_runtime.device.packing import least_memory_bytes
+from edgebayes_runtime.texts import TextRows
 
 _ROWS = 48
+_ENTRIES = 16  # of a sparse row
+_TEXT_BYTES = 40
+_KNOWN_WORDS = 100
+_AWKWARD_TEXT = (
+    "The 2 PUMPS aren't running! \u0391\u03a3 \u041d\u0415\u0422 \uff2f\uff2b cafe\u0301"
+)
 _BLOCK_INSTANTS = 16
 _WINDOWS = 2
 _MOST_INSTANTS = 1 << 18
@@ -55,10 +66,38 @@ def _draw(noise: Iterator[int], rows: int, columns: int) -> Array:
     return np.fromiter(islice(noise, rows * columns), np.int64).reshape(rows, columns)
 
 
-def _row_results(model: Model) -> Results:
-    values, numbers = _draw(_noise(), _ROWS, model.feature_count), np.arange(_ROWS)[:, None]
+def _rows(noise: Iterator[int], width: int) -> Array:
+    values, numbers = _draw(noise, _ROWS, width), np.arange(_ROWS)[:, None]
     rows = np.where(numbers % 4 == 0, values % 8, (values - 1024) * 2.0 ** (numbers - 28))
-    return model.results(rows.astype(np.float32), scores=True, probabilities=True)
+    return rows.astype(np.float32)
+
+
+def sample_text(model: Model) -> bytes:
+    """A blob holds no words, so this tries many short ones, and keeps some that the model knows."""
+    letters = ["".join(one) for size in (1, 2, 3) for one in product(ascii_lowercase, repeat=size)]
+    letters += ["".join(one) for one in product(map(chr, range(0x430, 0x450)), repeat=2)]
+    words = [*letters, *map(chr, range(0x80, 0xD800))]
+    rows = np.full((len(words), model.feature_count), np.nan, np.float32)
+    terms = model.results(TextRows(rows, [words] * model.text_count)).terms
+    assert terms is not None
+    known = np.flatnonzero(terms[:, 0])
+    chosen = [words[at] for at in known[:: len(known) // _KNOWN_WORDS + 1]]
+    return " ".join([_AWKWARD_TEXT, *chosen]).encode()
+
+
+def _row_inputs(model: Model) -> object:
+    if model.is_sparse:
+        numbers = cast(Sparse, model.contents.front_end).numbers.tolist()
+        step = len(numbers) // _ENTRIES + 1
+        rows = enumerate(_rows(_noise(), _ENTRIES).tolist())
+        return [dict(zip(numbers[at % step :: step], row, strict=False)) for at, row in rows]
+    values = _rows(_noise(), model.feature_count)
+    if not model.text_count:
+        return values
+    text = sample_text(model)
+    starts = np.arange(_ROWS) * len(text) // _ROWS
+    cells = [[text[at : at + _TEXT_BYTES + i] for at in starts] for i in range(model.text_count)]
+    return TextRows(values, cells)
 
 
 def _signal_results(model: Model, period: int, rpm: int) -> tuple[Results, int]:
@@ -84,11 +123,15 @@ def known_answer(model: Model) -> dict[str, int]:
     """The constants of the self-test."""
     period = min(max(model.sample_rate // _SHAFT_HZ, 4), 1 << 16)
     rpm = round(60 * model.sample_rate / period)
-    results, instants = (
-        _signal_results(model, period, rpm) if model.sample_rate else (_row_results(model), 0)
-    )
+    if model.sample_rate:
+        results, instants = _signal_results(model, period, rpm)
+    else:
+        results, instants = model.results(_row_inputs(model), scores=True, probabilities=True), 0
     return {
         "ROWS": _ROWS,
+        "TEXTS": model.text_count,
+        "TEXT_BYTES": _TEXT_BYTES,
+        "ENTRIES": _ENTRIES * model.is_sparse,
         "BLOCK_INSTANTS": _BLOCK_INSTANTS,
         "INSTANTS": instants,
         "SHAFT_PERIOD": period,
@@ -98,5 +141,4 @@ def known_answer(model: Model) -> dict[str, int]:
 
 
 def memory_bytes(model: Model) -> int:
-    inputs = model.stream_bytes if model.sample_rate else 4 * model.feature_count
-    return 4 + 4 * len(model.classes) + inputs + model.workspace_bytes
+    return 4 + least_memory_bytes(model) + 4 * (_ENTRIES if model.is_sparse else 0)
