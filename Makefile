@@ -6,6 +6,7 @@ EDGEBAYES := $(BIN)/edgebayes
 BUILD_PACKAGES := gcc libc6-dev python3-dev python3-venv
 DEVICE_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-none-eabi qemu-system-arm qemu-user
 CHECK_PACKAGES := clang clang-format clang-tidy cmake g++ git libclang-rt-dev libnewlib-arm-none-eabi
+BROWSER_PACKAGES := chromium fonts-noto-cjk
 
 C_FILES := $(shell find runtime_c bindings firmware_examples tests -name '*.[ch]')
 EXTENSION_SOURCES := $(filter runtime_c/% bindings/%,$(C_FILES)) bindings/build_extension.py
@@ -20,6 +21,7 @@ ifdef DATA
 	@echo "These are the training recordings again: trust the held-out figure above."
 	$(EDGEBAYES) evaluate build/demo/model.ebb "$(DATA)"
 	$(EDGEBAYES) validate build/demo/model.ebb "$(DATA)" --target cortex-a53
+	$(EDGEBAYES) report build/demo/model.ebb "$(DATA)" -o build/demo/report.html
 else
 	$(EDGEBAYES) simulate -o build/demo/training
 	$(EDGEBAYES) simulate -o build/demo/unseen --seed 1
@@ -31,7 +33,9 @@ else
 	$(EDGEBAYES) evaluate build/demo/bearing.ebb build/demo/unseen
 	$(EDGEBAYES) explain build/demo/bearing.ebb build/demo/unseen/outer_race --rpm 1800 --limit 1 --top 1
 	$(EDGEBAYES) validate build/demo/bearing.ebb build/demo/unseen --target cortex-a53 --limit 20
+	$(EDGEBAYES) report build/demo/model.ebb build/demo/unseen --bearing 6205 -o build/demo/report.html
 endif
+	@echo "Open the report in a browser: $(CURDIR)/build/demo/report.html"
 
 install: .venv/built
 	@tools/apt-install $(DEVICE_PACKAGES)
@@ -48,6 +52,7 @@ install: .venv/built
 	@touch $@
 
 test: lint
+	@tools/apt-install $(BROWSER_PACKAGES)
 	$(BIN)/pytest -n auto --dist loadfile
 
 test-long: install

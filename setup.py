@@ -12,7 +12,7 @@ setup(
         "edgebayes_runtime": "bindings/edgebayes_runtime",
         **C_SOURCES,
     },
-    package_data={"": ["py.typed"], **{package: ["**/*"] for package in C_SOURCES}},
+    package_data={"": ["py.typed", "templates/*"], **{package: ["**/*"] for package in C_SOURCES}},
     include_package_data=False,
     options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,7 +43,7 @@ class Bands:
     def feature_names(self) -> list[str]:
         return self.band_names
 
-    @property
+    @cached_property
     def band_names(self) -> list[str]:
         names = [f"{low:.5g}-{high:.5g} Hz" for low, high in self.edges_hz]
         names += [name for name in STATISTICS if name in self.statistics]
