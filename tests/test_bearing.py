@@ -127,7 +127,7 @@ def test_one_axis_of_a_faster_recording(shipped, tmp_path):
     )
     soundfile.write(tmp_path / "two.wav", np.c_[0 * sound, sound], 24000, "FLOAT")
     found = [
-        list(edgebayes.predict(shipped, tmp_path / "two.wav", rpm=1800, axis=n)) for n in (1, 2)
+        list(edgebayes.predict(shipped, tmp_path / "two.wav", rpm=1800, channel=n)) for n in (1, 2)
     ]
     assert [(one.label, one.reason) for (one,) in found] == [(None, "flat"), ("inner_race", None)]
 

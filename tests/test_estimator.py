@@ -152,7 +152,8 @@ def test_a_failed_partial_fit_changes_nothing():
         model.partial_fit([["c"]], [2])
     with pytest.raises(InputError, match="inconsistent"):
         model.partial_fit([["c"]], [0, 1])
-    assert list(model.counts_.schema.columns[0].categories) == ["a", "b"]
+    assert model.counts_.rows == 2
+    assert model.model_.contents.categories == {0: ["a", "b"]}
 
 
 @pytest.mark.parametrize("skew", [0.1, 1, 10])
@@ -160,10 +161,11 @@ def test_the_counting_kernel_is_numpys_histogram_on_a_large_table(skew):
     random = np.random.default_rng(0)
     X, y = random.lognormal(0, skew, (40001, 19)).astype(np.float32), random.integers(0, 2, 40001)
     X[::7, 1] = np.nan
-    for feature, own in counting().fit(X, y).counts_.histograms.items():
-        edges = [-np.inf, *own.edges, np.inf]
+    X[:, 2] -= 1
+    for feature, own in enumerate(counting().fit(X, y).counts_.features.columns):
+        edges = [*own.numbers.bounds[0], np.inf]
         expected = [np.histogram(X[y == label, feature], edges)[0] for label in (0, 1)]
-        np.testing.assert_array_equal(own.counts.T, expected)
+        np.testing.assert_array_equal(own.numbers.counts.T, expected)
 
 
 def two_classes(make, rows=2000, seed=0):
@@ -275,7 +277,7 @@ def test_a_pair_is_found_where_it_pays_and_only_there(kinds):
 def test_the_budget_holds_and_costs_accuracy_gradually(budget):
     X, y = datasets.load_digits(return_X_y=True)
     model = NaiveBayes(budget=budget).fit(X[:600], y[:600])
-    assert len(model.model_.blob) <= budget - min(1024, budget // 8)
+    assert len(model.model_.blob) <= budget and model.model_.contents.reference
     assert model.score(X[600:], y[600:]) > {1500: 0.5, 6000: 0.85, 32768: 0.88}[budget]
 
 

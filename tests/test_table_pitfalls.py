@@ -65,7 +65,7 @@ def test_chunks_give_the_variances_of_one_fit():
         model = NaiveBayes("gaussian")
         for chunk in order:
             model.partial_fit(chunk, [0, 0], classes=[0, 1])
-        moments = model.counts_.moments[0]
+        moments = model.counts_.features.columns[0].moments
         assert moments.variance[0] == pytest.approx(np.concatenate(chunks).var(), rel=1e-9)
 
 
@@ -119,7 +119,7 @@ def test_two_counts_of_2_to_the_31_merge_exactly():
     model = NaiveBayes("categorical")
     for _ in range(2):
         model.partial_fit([[0], [1]], [0, 1], sample_weight=[2**31 - 1, 1])
-    assert model.counts_.histograms[0].counts.tolist() == [[2**32 - 2, 0], [0, 2]]
+    assert model.counts_.features.columns[0].named.counts.tolist() == [[2**32 - 2, 0], [0, 2]]
 
 
 @any_numeric_model

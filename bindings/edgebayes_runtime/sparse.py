@@ -1,6 +1,7 @@
 """Sparse rows as the inputs of a model, with their features' original numbers."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -33,6 +34,35 @@ class SparseRows(NamedTuple):
         values = np.ascontiguousarray(narrowed(values))
         return cls(starts, np.ascontiguousarray(numbers, np.uint32), values)
 
+    @property
+    def width(self) -> int:
+        """One more than the highest number."""
+        return int(self.numbers.max()) + 1 if len(self.numbers) else 0
+
+    def part(self, first: int, end: int) -> "SparseRows":
+        starts = self.starts[first : end + 1]
+        entries = slice(starts[0], starts[-1])
+        return SparseRows(starts - starts[0], self.numbers[entries], self.values[entries])
+
+    def mappings(self) -> list[dict[int, float]]:
+        entries = list(zip(self.numbers.tolist(), self.values.tolist(), strict=True))
+        return [dict(entries[first:end]) for first, end in pairwise(self.starts.tolist())]
+
+    def dense(self, width: int) -> Array:
+        rows = np.zeros((len(self.starts) - 1, width), np.float32)
+        rows[np.repeat(np.arange(len(rows)), np.diff(self.starts)), self.numbers] = self.values
+        return rows
+
+    def in_order(self) -> "SparseRows":
+        """With each row's numbers rising, and the values of a repeated one added up."""
+        falls = np.flatnonzero(self.numbers[1:] <= self.numbers[:-1]) + 1
+        if (self.starts[np.searchsorted(self.starts, falls)] == falls).all():
+            return self
+        rows = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        keys, places = np.unique(rows << 32 | self.numbers, return_inverse=True)
+        starts = np.searchsorted(keys >> 32, np.arange(len(self.starts)))
+        return self.of(starts, keys & 0xFFFFFFFF, np.bincount(places, self.values))
+
     def for_c(self) -> Any:
         arrays = pointer(self.numbers, "uint32_t"), pointer(self.values, "float")
         return (len(self.starts) - 1, pointer(self.starts, "int64_t"), *arrays)
@@ -63,6 +93,8 @@ def _of_mappings(rows: Sequence[Mapping[Any, Any]]) -> SparseRows:
 
 def sparse_rows(inputs: Any, front_end: Sparse) -> SparseRows:
     """From a SciPy matrix, dicts of values by feature number, or rows as wide as in training."""
+    if isinstance(inputs, SparseRows):
+        return inputs
     if type(inputs) is list and len(inputs) == 1 and hasattr(inputs[0], "tocsr"):
         inputs = inputs[0]
     if hasattr(inputs, "tocsr"):
@@ -121,7 +153,7 @@ def classify_sparse(model: "Model", inputs: Any, scores: bool, probabilities: bo
 
 
 def read_svmlight(text: bytes) -> tuple[SparseRows, Array, int | None]:
-    """Of whole lines: their rows, which may be out of order; their labels, NaN for none; and the
+    """Of whole lines: their rows; their labels, NaN for none; and the
     offset of the word at which reading stopped, if it did."""
     if not text.endswith(b"\n"):
         text += b"\n"
@@ -133,4 +165,4 @@ def read_svmlight(text: bytes) -> tuple[SparseRows, Array, int | None]:
     end = lib.host_read_svmlight(text, len(text), filled, pointer(labels, "double"))
     used = starts[filled.count]
     rows = SparseRows(starts[: filled.count + 1], room.numbers[:used], room.values[:used])
-    return rows, labels[: filled.count], None if end == len(text) else end
+    return rows.in_order(), labels[: filled.count], None if end == len(text) else end

@@ -4,97 +4,87 @@
 
 #include <math.h>
 
-#define BLOCK_ROWS 4096u
+#define BLOCK_ROWS 2048u
 #define BLOCK_COLUMNS 16u        /* a cache line of a row */
 #define PITCH (BLOCK_ROWS + 16u) /* keeps the columns out of each other's cache sets */
-#define BUCKETS 512
-#define NEEDS_SEARCH UINT32_MAX
+#define EMPTY UINT32_MAX
+#define INFINITE_BITS 0x7f800000u
+#define GOLDEN 0x9e3779b97f4a7c15u
 
-/* Even buckets over a column's usual range. Nearly all hold one edge at most, so that one
- * comparison finds the cell. The last is for values outside that range. */
+/* A hash table from a cell's tag, which has the sign in its lowest bit, to the cell's counts. */
 typedef struct {
-    float scale;
-    struct {
-        float edge;
-        uint32_t first_count; /* of the cell below the edge */
-    } buckets[BUCKETS + 1];
-} shortcut;
+    uint32_t tag, first_count;
+} slot;
 
-EB_INLINE int32_t bucket_of(float value, float low, float high, float scale) {
-    return (int32_t)(((value >= low) & (value <= high)) ? (value - low) * scale : (float)BUCKETS);
+/* A tag's slot is about its remainder by 2^bits - 1: neighbouring cells, which is what a column
+ * mostly has, then share cache lines and never a slot. */
+static HOST_ANY_WIDTH void find_tags(const float *values, size_t count, uint32_t shift,
+                                     uint32_t bits, uint32_t *restrict tags,
+                                     uint32_t *restrict slots) {
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t word = ((const eb_word *)values)[i];
+        const uint32_t size = word & ~EB_SIGN_BIT;
+        const uint32_t is_negative = (word >> 31) & (size - 1 < INFINITE_BITS - 1);
+        const uint32_t tag =
+            (size < INFINITE_BITS ? size : INFINITE_BITS) >> shift << 1 | is_negative;
+        tags[i] = tag;
+        slots[i] = (tag + (tag >> bits) + (tag >> bits >> bits)) & ((1u << bits) - 1);
+    }
 }
 
-static void prepare(const host_histogram *histogram, size_t class_count, shortcut *to) {
-    const float low = histogram->low, high = histogram->high;
-    const float *edge = histogram->edges, *end = edge + histogram->edge_count;
-    to->scale = (BUCKETS - 1) / (high - low) < FLT_MAX ? (BUCKETS - 1) / (high - low) : 0.0f;
-    while (edge != end && *edge < low) {
-        edge++;
+/* Finds or adds a cell that is not in its first slot. Returns EMPTY if there is no room. */
+static uint32_t probe(slot *table, uint32_t bits, uint32_t at, uint32_t tag, size_t class_count,
+                      host_occupied *column) {
+    const uint32_t step = (uint32_t)(tag * GOLDEN >> 32) | 1;
+    while (table[at].tag != tag && table[at].tag != EMPTY) {
+        at = (at + step) & ((1u << bits) - 1);
     }
-    for (int32_t bucket = 0; bucket < BUCKETS; bucket++) {
-        const float *first = edge;
-        while (edge != end && bucket_of(*edge, low, high, to->scale) == bucket) {
-            edge++;
-        }
-        const size_t first_count = (size_t)(first - histogram->edges) * class_count;
-        to->buckets[bucket].edge = edge - first == 1 ? *first : NAN;
-        to->buckets[bucket].first_count = edge - first > 1 ? NEEDS_SEARCH : (uint32_t)first_count;
+    if (table[at].tag == EMPTY && column->found++ < column->capacity) {
+        const size_t place = column->found - 1;
+        table[at].tag = tag;
+        table[at].first_count = (uint32_t)(place * class_count);
+        column->keys[place] = tag & 1 ? ~(int32_t)(tag >> 1) : (int32_t)(tag >> 1);
     }
-    to->buckets[BUCKETS].edge = NAN; /* which no value is above */
-    to->buckets[BUCKETS].first_count = NEEDS_SEARCH;
+    return table[at].first_count;
 }
 
-static size_t search(const host_histogram *histogram, float value) {
-    size_t cell = 0;
-    for (size_t left = histogram->edge_count; left > 0; left /= 2) {
-        cell += (left - left / 2) * (value >= histogram->edges[cell + (left - 1) / 2]);
-    }
-    return cell;
-}
-
-/* Replaces each bucket by the place of the value's count, or by NEEDS_SEARCH. Counting in the same
- * loop would make these loads wait for its stores. */
-EB_INLINE void find_places(const float *values, int32_t *buckets, size_t count,
-                           uint32_t class_count, const shortcut *way) {
+static void count_column(const host_labelled_rows *rows, size_t first, size_t count,
+                         const float *values, slot *table, uint32_t bits, host_occupied *column) {
+    uint32_t tags[BLOCK_ROWS], places[BLOCK_ROWS];
+    find_tags(values, count, column->shift, bits, tags, places);
+    /* Counting in the same loop would make these loads wait for its stores. */
+    const int32_t *classes = rows->classes + first;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const size_t bucket = (size_t)buckets[i];
-        const uint32_t is_above = values[i] >= way->buckets[bucket].edge;
-        buckets[i] = (int32_t)(way->buckets[bucket].first_count + (class_count & (0 - is_above)));
-    }
-}
-
-/* `weights` is a constant NULL where there are none. */
-EB_INLINE void count_column(const float *values, const int32_t *places, const int32_t *classes,
-                            const double *weights, size_t count, size_t class_count,
-                            const host_histogram *histogram) {
-    double *counts = histogram->counts;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        size_t at = (uint32_t)places[i];
-        if (EB_UNLIKELY(at == NEEDS_SEARCH)) {
-            if (!isfinite(values[i])) {
-                continue;
+        uint32_t place = table[places[i]].first_count;
+        if (EB_UNLIKELY(table[places[i]].tag != tags[i])) {
+            place = probe(table, bits, places[i], tags[i], rows->class_count, column);
+            if (place == EMPTY) {
+                return;
             }
-            at = class_count * search(histogram, values[i]);
         }
-        counts[at + (size_t)classes[i]] += weights != NULL ? weights[i] : 1.0;
+        places[i] = place + (uint32_t)classes[i];
     }
-}
-
-static HOST_ANY_WIDTH void find_buckets(const float *values, size_t count, float low, float high,
-                                        float scale, int32_t *buckets) {
-    for (size_t i = 0; i < count; i++) {
-        buckets[i] = bucket_of(values[i], low, high, scale);
+    if (rows->weights == NULL) {
+        uint32_t *counts = (uint32_t *)column->counts;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            counts[places[i]]++;
+        }
+    } else {
+        double *counts = (double *)column->counts;
+        for (size_t i = 0; i < count; i++) {
+            counts[places[i]] += rows->weights[first + i];
+        }
     }
 }
 
 static void gather_columns(const host_labelled_rows *rows, size_t first, size_t count,
-                           const host_histogram *histograms, size_t columns, float *to) {
+                           const host_occupied *cells, size_t columns, float *to) {
     ptrdiff_t offsets[BLOCK_COLUMNS];
     int are_adjacent = 1;
     for (size_t column = 0; column < BLOCK_COLUMNS; column++) {
-        const size_t feature = histograms[column < columns ? column : 0].feature;
+        const size_t feature = cells[column < columns ? column : 0].feature;
         offsets[column] = (ptrdiff_t)feature * rows->value_stride;
         are_adjacent &= offsets[column] == offsets[0] + (ptrdiff_t)(column * sizeof(float));
     }
@@ -120,37 +110,27 @@ static void gather_columns(const host_labelled_rows *rows, size_t first, size_t 
     }
 }
 
-int host_count_cells(host_labelled_rows rows, const host_histogram *histograms, size_t count) {
-    shortcut *ways =
-        (shortcut *)malloc(count * sizeof *ways + sizeof(float) * BLOCK_COLUMNS * PITCH);
-    if (ways == NULL) {
+int host_count_cells(host_labelled_rows rows, host_occupied *columns, size_t count, uint32_t bits) {
+    slot *tables =
+        (slot *)malloc((count * sizeof(slot) << bits) + sizeof(float) * BLOCK_COLUMNS * PITCH);
+    if (tables == NULL) {
         return EB_ERROR_MEMORY;
     }
-    float *block = (float *)(void *)(ways + count);
-    int32_t buckets[BLOCK_ROWS];
-    for (size_t column = 0; column < count; column++) {
-        prepare(histograms + column, rows.class_count, ways + column);
-    }
+    memset(tables, 0xff, count * sizeof(slot) << bits);
+    float *block = (float *)(void *)(tables + (count << bits));
     for (size_t first = 0; first < rows.count; first += BLOCK_ROWS) {
         const size_t some = rows.count - first < BLOCK_ROWS ? rows.count - first : BLOCK_ROWS;
-        const int32_t *classes = rows.classes + first;
-        for (size_t column = 0; column < count; column++) {
-            const host_histogram *own = histograms + column;
-            const float *values = block + column % BLOCK_COLUMNS * PITCH;
-            if (column % BLOCK_COLUMNS == 0) {
-                gather_columns(&rows, first, some, own, count - column, block);
+        for (size_t i = 0; i < count; i++) {
+            if (i % BLOCK_COLUMNS == 0) {
+                gather_columns(&rows, first, some, columns + i, count - i, block);
             }
-            find_buckets(values, some, own->low, own->high, ways[column].scale, buckets);
-            find_places(values, buckets, some, (uint32_t)rows.class_count, ways + column);
-            if (rows.weights == NULL) {
-                count_column(values, buckets, classes, NULL, some, rows.class_count, own);
-            } else {
-                count_column(values, buckets, classes, rows.weights + first, some, rows.class_count,
-                             own);
+            if (columns[i].found <= columns[i].capacity) {
+                count_column(&rows, first, some, block + i % BLOCK_COLUMNS * PITCH,
+                             tables + (i << bits), bits, columns + i);
             }
         }
     }
-    free(ways);
+    free(tables);
     return EB_SUCCESS;
 }
 
@@ -176,4 +156,23 @@ HOST_ANY_WIDTH void host_sum_powers(host_labelled_rows rows, size_t features, do
             sum[2 * features + i] += weight * distance * distance;
         }
     }
+}
+
+size_t host_add_sums(host_sum *table, uint32_t bits, const uint64_t *keys, const double *amounts,
+                     size_t count) {
+    const size_t ahead = 24, mask = ((size_t)1 << bits) - 1;
+    size_t added = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + ahead < count) {
+            __builtin_prefetch(table + (keys[i + ahead] * GOLDEN >> (64 - bits)), 1);
+        }
+        size_t at = keys[i] * GOLDEN >> (64 - bits);
+        while (table[at].amount != 0 && table[at].key != keys[i]) {
+            at = (at + 1) & mask;
+        }
+        added += table[at].amount == 0 && amounts[i] != 0;
+        table[at].key = keys[i];
+        table[at].amount += amounts[i];
+    }
+    return added;
 }

@@ -1,5 +1,4 @@
-/* The trainer's counting kernels. Rows are float32 with strides in bytes; `weights` may be NULL;
- * values that are not finite are skipped. */
+/* The trainer's counting kernels. Rows are float32 with strides in bytes; `weights` may be NULL. */
 #ifndef EB_HOST_COUNTS_H
 #define EB_HOST_COUNTS_H
 
@@ -14,21 +13,35 @@ typedef struct {
     size_t class_count;
 } host_labelled_rows;
 
+/* The cells that one column's values fall in, in the order in which they were met. A cell's key is
+ * the bits of the value's magnitude >> shift, inverted if the value is negative. Values that are
+ * not finite count as positive infinity. */
 typedef struct {
     size_t feature;
-    const float *edges; /* sorted */
-    size_t edge_count;
-    float low, high; /* where nearly all values lie; only the speed depends on it */
-    double *counts;  /* cells by classes */
-} host_histogram;
+    uint32_t shift;    /* at most 23 */
+    uint32_t capacity; /* of keys and counts */
+    uint32_t found;    /* starts at 0; counting stops once it is above the capacity */
+    int32_t *keys;
+    void *counts; /* cells by classes, starting at 0: double with weights, else uint32_t */
+} host_occupied;
 
-/* Returns an eb_error. Adds each row's weight to the cell whose number is that of the edges at or
- * below its value. */
-int host_count_cells(host_labelled_rows rows, const host_histogram *histograms, size_t count);
+/* Returns an eb_error. 2^bits must be above every capacity. */
+int host_count_cells(host_labelled_rows rows, host_occupied *columns, size_t count, uint32_t bits);
 
 /* For rows whose values are adjacent. Adds to sums[class][0..2][feature] the weight, and the
- * weighted first and second powers of the distance from origins[class][feature], the first value.
- */
+ * weighted first and second powers of the distance from origins[class][feature], the first value,
+ * skipping those that are not finite. */
 void host_sum_powers(host_labelled_rows rows, size_t features, double *origins, double *sums);
+
+/* A slot of a hash table, free while its amount is 0. */
+typedef struct {
+    uint64_t key;
+    double amount;
+} host_sum;
+
+/* Adds amounts, none negative, to a table of 2^bits slots that has room for `count` more keys and
+ * one to spare. Returns how many keys were new. */
+size_t host_add_sums(host_sum *table, uint32_t bits, const uint64_t *keys, const double *amounts,
+                     size_t count);
 
 #endif

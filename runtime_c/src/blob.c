@@ -179,11 +179,14 @@ static eb_error open_sections(eb_model *model, const eb_header *header) {
 
 static eb_error plan_workspace(eb_model *model) {
     uint32_t inputs = 0;
+    uint32_t looked_up = 0; /* inputs up to the last that selects a row */
     uint32_t scratch = 0;
     for (uint32_t i = 0; i < model->block_count; i++) {
         inputs += model->blocks[i].count;
         if (model->blocks[i].tag == EB_TAG_GAUS || model->blocks[i].tag == EB_TAG_WGHT) {
             scratch = 4 * (model->column_count + 3);
+        } else {
+            looked_up = inputs;
         }
     }
     if (model->class_names == NULL || inputs + model->text_count == 0 ||
@@ -194,7 +197,8 @@ static eb_error plan_workspace(eb_model *model) {
     uint32_t score_bytes = 4 * eb_round_up(model->column_count, EB_SCORE_PADDING);
     model->class_scores_at = model->column_count != model->class_count ? score_bytes : 0;
     model->rows_at = model->class_scores_at + score_bytes + EB_ALIGNMENT;
-    model->inputs_at = model->rows_at + per_input + EB_ALIGNMENT; /* a last vector's spare lanes */
+    /* With room for a last vector's spare lanes. */
+    model->inputs_at = model->rows_at + 4 * eb_round_up(looked_up, 4) + EB_ALIGNMENT;
     model->scratch_at = model->inputs_at + (model->picks != NULL ? per_input : 0);
     model->text_at = model->scratch_at + eb_round_up(4 * scratch, EB_ALIGNMENT);
     model->workspace_bytes += model->text_at + EB_ALIGNMENT; /* it held what the texts need */

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 
 @app.command()
 @with_options(
+    recording_commands.file_options,
     recording_commands.training_options,
-    table_commands.training_options,
+    *table_commands.training_options,
 )
 def train(
     data: Data,

@@ -44,7 +44,6 @@ def training_options(
     window: Annotated[
         int | None, Option(metavar="SAMPLES", help="A power of two; by default about 1/6 s.")
     ] = None,
-    rate: Annotated[int | None, Option(metavar="HZ", help="The device's sample rate.")] = None,
     shares: Annotated[
         bool,
         Option("--shares", help="Use only each band's share of the energy, whatever the gain."),

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import edgebayes
 
 from . import model_printing, printing
-from .app import Budget, Json, Label, ModelFile, Output, app, with_options
+from .app import Budget, Json, Label, ModelFile, Output, app, table_file_options, with_options
 
 Priors = Annotated[
     list[str] | None,
@@ -17,7 +17,7 @@ Priors = Annotated[
 ]
 
 
-def training_options(
+def column_options(
     likelihood: Annotated[
         list[str] | None,
         Option(
@@ -27,6 +27,15 @@ def training_options(
             "Repeat for other columns.",
         ),
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Hold out together the rows that agree in it.")
+    ] = None,
+    weight: Annotated[str | None, Option(metavar="COLUMN", help="The weight of each row.")] = None,
+) -> None:
+    """How a table is counted."""
+
+
+def fitting_options(
     counting: Annotated[
         bool, Option("--counting", help="Pure counting: no refinement, pairs or calibration.")
     ] = False,
@@ -34,12 +43,22 @@ def training_options(
     alpha: Annotated[float, Option(help="Added to every count.")] = 1.0,
     priors: Priors = None,
     prior_alpha: Annotated[float, Option(help="Added to the count of each class.")] = 0.0,
-    group: Annotated[
-        str | None, Option(metavar="COLUMN", help="Hold out together the rows that agree in it.")
-    ] = None,
-    weight: Annotated[str | None, Option(metavar="COLUMN", help="The weight of each row.")] = None,
 ) -> None:
-    """What `train` takes for tables."""
+    """How a table's counts become a model."""
+
+
+def cluster_options(
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Read the data in N Dask processes on this machine.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Read it on the Dask cluster at this address.")
+    ] = None,
+) -> None:
+    """Who reads the data, which never changes the result."""
+
+
+training_options = (column_options, fitting_options, cluster_options)
 
 
 def _shares(settings: list[str]) -> dict[str, float]:
@@ -68,9 +87,9 @@ def as_keywords(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @app.command()
-@with_options(training_options)
+@with_options(column_options, fitting_options, table_file_options)
 def cross_validate(
-    data: Annotated[Path, Argument(metavar="DATA", help="A table.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="A table, or svmlight data.")],
     folds: Annotated[int, Option(metavar="K", help="The number of folds.")] = 5,
     label: Label = None,
     budget: Budget = 32768,

@@ -15,11 +15,15 @@ if TYPE_CHECKING:
 _MOST_LISTED = 40
 
 
+def listed_classes(class_rows: dict[str, int]) -> str:
+    classes = [f"{shown(label)} ({rows:,})" for label, rows in class_rows.items()]
+    return ", ".join(classes[:_MOST_LISTED]) + ", ..." * (len(classes) > _MOST_LISTED)
+
+
 def table_training(training: TableTraining, output: Path, budget: int) -> None:
     size = len(training.model.blob)
-    classes = [f"{shown(label)} ({rows:,})" for label, rows in training.class_rows.items()]
     print(f"Wrote {output}: {size:,} of {budget:,} bytes, from {training.rows:,} rows.")
-    print(f"Classes: {', '.join(classes[:_MOST_LISTED])}{', ...' * (len(classes) > _MOST_LISTED)}.")
+    print(f"Classes: {listed_classes(training.class_rows)}.")
     # In a wide table, what is left out or combined matters most.
     listed = training.columns
     if len(listed) > _MOST_LISTED:
@@ -36,6 +40,8 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
             f"Held-out accuracy: {percent(result.accuracy)} ({HELD_OUT[training.held_out_by]}); "
             f"mean F1 {percent(result.f1)}; calibration error {result.calibration_error:.3f}."
         )
+    elif training.held_out_by == "none":
+        print("Counts hold no rows to measure the accuracy on: use `evaluate`.")
     else:
         print("There are too few rows or classes to measure the accuracy.")
     if training.unlimited_accuracy is not None:

@@ -20,7 +20,7 @@ from edgebayes_runtime.blob.reference import (
 from edgebayes_runtime.counters import Counting
 from edgebayes_runtime.rows import narrowed
 
-from ..fitting.budget import _DRIFT_REFERENCE_BYTES, DEFAULT_BUDGET
+from ..fitting.budget import DEFAULT_BUDGET, REFERENCE_BYTES
 from .chance import dependence
 from .watching import choose_watches, class_table, scored_features, separation_in
 
@@ -201,7 +201,7 @@ def with_reference(
 ) -> Model:
     """The model with a reference, if its budget leaves room for one."""
     model = carrying(model, None) if model.contents.reference else model
-    room = min(budget - len(model.blob), _DRIFT_REFERENCE_BYTES) - _SECTION_OVERHEAD
+    room = min(budget - len(model.blob), REFERENCE_BYTES) - _SECTION_OVERHEAD
     if room < reference_bytes(0, 1, 0, 0, 0) or not len(sample.classes):
         return model
     return carrying(model, take_reference(model, sample, room, class_shares=class_shares))

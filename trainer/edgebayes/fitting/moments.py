@@ -1,10 +1,12 @@
 """Per-feature moments that merge, so that chunks and their order do not matter."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from edgebayes_runtime import Array
+from edgebayes_runtime.counting import LabelledRows
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,22 @@ class Moments:
         mean = np.array([part.sum(axis=0) for part in parts]) / np.maximum(weight, 1)
         scatter = [((part - own) ** 2).sum(axis=0) for part, own in zip(parts, mean, strict=True)]
         return cls(weight, mean, np.array(scatter))
+
+    @classmethod
+    def of_counts(cls, values: Array, counts: Array) -> "Moments":
+        """Per class, of values that were counted so often in each."""
+        return cls(counts, np.broadcast_to(values[:, None], counts.shape), 0 * counts).pooled()
+
+    @classmethod
+    def by_feature(cls, rows: LabelledRows, features: Sequence[int]) -> dict[int, "Moments"]:
+        """Each with an entry per class."""
+        parts = [one.T for one in rows.moments(features)] if features else []
+        return {feature: cls(*own) for feature, *own in zip(features, *parts, strict=True)}
+
+    def regrouped(self, places: Array, count: int) -> "Moments":
+        """With each entry moved to its place among `count`."""
+        goes = places[:, None] == np.arange(count)
+        return Moments(*(goes * part[:, None] for part in astuple(self))).pooled()
 
     @property
     def variance(self) -> Array:

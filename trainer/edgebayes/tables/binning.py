@@ -6,7 +6,7 @@ import numpy as np
 
 from edgebayes_runtime import Array
 
-from .counts import Histogram
+from .histograms import Histogram
 
 _MARGIN_IN_RANGES = 10.0
 

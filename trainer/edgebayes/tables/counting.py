@@ -8,10 +8,11 @@ from scipy.special import rel_entr
 from edgebayes_runtime import Array, blob
 
 from .binning import familiar_range, quantile_cuts, rounded_edge, supervised_cuts, without_slips
-from .counts import Counts, Histogram
+from .column_counts import MAX_CATEGORIES
 from .gaussians import fit_gaussian
+from .histograms import Histogram, Histograms
 from .likelihoods import COUNT_KINDS
-from .schema import MAX_CATEGORIES, Column
+from .schema import Column
 from .terms import Axis, Table, Term, Weights
 
 _LEAST_PROBABILITY = 1e-10  # keeps scores finite with alpha = 0
@@ -33,9 +34,9 @@ class Plan(NamedTuple):
         return self.bins < Plan().bins
 
 
-def log_shares(counts: Array, alpha: float) -> Array:
+def log_shares(counts: Array, alpha: float | Array) -> Array:
     """Of each row within its class. A class with no counts gets the shares of all classes."""
-    counts = np.where(counts.any(axis=0), counts, counts.sum(axis=1, keepdims=True)) + alpha
+    counts = np.where(counts.any(axis=0), counts, counts.sum(axis=-1, keepdims=True)) + alpha
     shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
     return np.asarray(np.log(np.maximum(shares, _LEAST_PROBABILITY)))
 
@@ -138,7 +139,7 @@ def _table(
     return Table((axis,), log_shares(counts, alpha), _information(counts))
 
 
-def _weights(counts: Counts, kind: str, alpha: float, plan: Plan) -> Weights | None:
+def _weights(counts: Histograms, kind: str, alpha: float, plan: Plan) -> Weights | None:
     schema = counts.schema
     is_own = [schema.columns[i].likelihood.kind == kind for i in schema.count_features]
     if counts.totals is None or not counts.totals[is_own].any():
@@ -152,7 +153,9 @@ def _weights(counts: Counts, kind: str, alpha: float, plan: Plan) -> Weights | N
     return Weights(tuple(features[kept].tolist()), scores[kept], information) if any(kept) else None
 
 
-def counted_terms(counts: Counts, alpha: float, plan: Plan, is_fine: bool = False) -> list[Term]:
+def counted_terms(
+    counts: Histograms, alpha: float, plan: Plan, is_fine: bool = False
+) -> list[Term]:
     """A term per column that varies. `is_fine` gives the finer bins that refinement starts from."""
     terms: list[Term] = []
     for feature, whole in counts.histograms.items():

@@ -1,209 +1,230 @@
-"""Counts on a fine grid per column. On one grid they do not depend on chunks or their order."""
+"""The counts of a table, which do not depend on its chunks or their order."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from edgebayes_runtime import Array, InputError
-from edgebayes_runtime.counting import LabelledRows
+from edgebayes_runtime import Array, InputError, blob
+from edgebayes_runtime.counting import LabelledRows, Labels
+from edgebayes_runtime.rows import (
+    Columns,
+    as_columns,
+    cell_text,
+    column_numbers,
+    find_name,
+    is_numeric,
+    narrowed,
+)
 
+from ..fitting.cells import count_cells, most_cells
 from ..fitting.moments import Moments
-from .likelihoods import COUNT_KINDS
-from .schema import MAX_CATEGORIES, SAMPLE_ROWS, Column, Schema, sampled
+from .column_counts import ColumnCounts, Named, distinct_for_id, is_date
+from .likelihoods import SUMMED_KINDS, Choice, Likelihood, resolve
 
-_MOST_EXACT_VALUES = 1024
-_QUANTILES = np.concatenate([np.arange(1, 100) / 100, [0.001, 0.004, 0.996, 0.999]])
-_MOST_SAMPLE_VALUES = 230
-_BEYOND_SAMPLE = 4.0 ** np.arange(-2, 8)  # in its ranges, for data that comes later
 DENSE_CELLS_AT_ONCE = 1 << 22
+SAMPLE_ROWS = 16384
+_OPENING_ROWS = 100
 
 
-@dataclass(frozen=True)
-class Histogram:
-    """Cell i holds what lies from edges[i - 1] up to edges[i]; `values` are typical of the cells.
-    While a column has few values it is exact, with a cell for each, and its grid still grows."""
-
-    values: Array
-    edges: Array
-    counts: Array  # cells by classes
-    is_exact: bool = True
-
-    def occupied(self) -> "Histogram":
-        kept = np.flatnonzero(self.counts.any(axis=1))
-        if self.is_exact:
-            return exact_histogram(self.values[kept], self.counts[kept])
-        return Histogram(self.values[kept], self.edges[kept[1:] - 1], self.counts[kept], False)
-
-
-def _between(lower: Array, upper: Array) -> Array:
-    middles = (lower.astype(float) / 2 + upper.astype(float) / 2).astype(np.float32)
-    return np.where(middles > lower, middles, upper)
-
-
-def midpoints(values: Array) -> Array:
-    return _between(values[:-1], values[1:])
-
-
-def exact_histogram(values: Array, counts: Array) -> Histogram:
-    return Histogram(values, midpoints(values), counts)
-
-
-def _fixed_grid(values: Array, masses: Array) -> tuple[Array, Array]:
-    """Typical values and edges, by quantile. A common value, such as 0, gets a cell of its own."""
-    after = np.arange(len(values) - 1)
-    if len(values) > _MOST_SAMPLE_VALUES:
-        running = masses.cumsum()
-        at = np.searchsorted(running, _QUANTILES * running[-1])
-        around_common = at[masses[at] > running[-1] / 100] - 1
-        after = np.concatenate([at, around_common]).clip(0, after[-1])
-    between = _between(values[after], values[after + 1])
-    low, high = float(values[0]), float(values[-1])
-    reach = ((high - low) or abs(high) or 1.0) * _BEYOND_SAMPLE
-    outer = np.concatenate([low - reach, high + reach]).clip(-3e38, 3e38).astype(np.float32)
-    edges = np.unique(np.concatenate([between, outer]))
-    bounds = np.concatenate([[0], np.searchsorted(values, edges), [len(values)]])
-    cells = np.repeat(np.arange(len(edges) + 1), np.diff(bounds))
-    typical = np.concatenate([edges[:1], edges]).astype(float)
-    weight = np.bincount(cells, masses, len(typical))
-    total = np.bincount(cells, masses * values, len(typical))
-    return np.divide(total, weight, out=typical, where=weight > 0).astype(np.float32), edges
-
-
-def _regridded(old: Histogram, column: Array, is_complete: bool, most: int) -> Histogram:
-    """Makes room for a new batch, given that batch or a sample of it."""
-    values, masses = np.unique(column[np.isfinite(column)], return_counts=True)
-    if len(old.values):
-        values, positions = np.unique(np.concatenate([values, old.values]), return_inverse=True)
-        masses = np.bincount(positions, np.concatenate([masses, old.counts.sum(axis=1)]))
-    if len(values) == 0:
-        return old
-    is_exact = is_complete and len(values) <= most
-    values, edges = (values, midpoints(values)) if is_exact else _fixed_grid(values, masses)
-    counts = np.zeros((len(values), old.counts.shape[1]))
-    np.add.at(counts, np.searchsorted(edges, old.values, "right"), old.counts)
-    return Histogram(values, edges, counts, is_exact)
+def sampled(values: Any) -> Any:
+    """Rows from all over, picked so that no period in the data can hide a part of it."""
+    if values.shape[0] <= SAMPLE_ROWS:
+        return values
+    return values[np.sort(np.random.default_rng(0).integers(0, values.shape[0], SAMPLE_ROWS // 2))]
 
 
 def wrapped(values: Array, period: float) -> Array:
     return np.mod(np.where(np.isfinite(values), values, np.nan), np.float32(period))
 
 
-def dense_values(rows: Any, columns: list[Column], features: list[int]) -> Array:
-    """Rows in which these features are dense, and wrapped if they are cyclic."""
-    periods = {
-        i: columns[i].likelihood.number for i in features if columns[i].likelihood.kind == "cyclic"
-    }
-    if sparse.issparse(rows) or periods:
-        rows = rows.toarray() if sparse.issparse(rows) else np.array(rows)
-    for feature, period in periods.items():
-        rows[:, feature] = wrapped(rows[:, feature], period)
-    return np.asarray(rows)
+@dataclass(frozen=True)
+class Heading:
+    """A table's columns, and the likelihoods that were asked for."""
+
+    names: list[str]
+    is_named: bool
+    general: Likelihood  # for numeric columns
+    particular: dict[int, Likelihood]
+
+    @classmethod
+    def of(cls, table: Columns, choice: Choice) -> "Heading":
+        width = len(table.arrays)
+        check_width(width)
+        names = list(table.names or (f"column {i + 1}" for i in range(width)))
+        general, particular = resolve(choice, names)
+        typed = dict.fromkeys(table.categorical, Likelihood("categorical"))
+        particular = {i: one for i, one in (typed | particular).items() if one.kind != "auto"}
+        return cls(names, table.names is not None, general, particular)
+
+    def asked(self, feature: int) -> Likelihood:
+        return self.particular.get(feature, self.general)
+
+    def order_in(self, names: Any, width: int) -> list[int]:
+        """Where these columns are among others, which go by position if either has no names."""
+        if not self.is_named or names is None or list(names) == self.names:
+            if width != len(self.names):
+                raise InputError(f"{width} columns, where earlier data had {len(self.names)}")
+            return list(range(width))
+        found = [find_name(name, names) for name in self.names]
+        if None in found:
+            raise InputError(f"earlier data had a column {self.names[found.index(None)]!r}")
+        if extra := [name for index, name in enumerate(names) if index not in found]:
+            raise InputError(f"earlier data had no column {extra[0]!r}")
+        return [index or 0 for index in found]
+
+    def arrays_of(self, inputs: Any) -> list[Array]:
+        table = as_columns(inputs)
+        return [table.arrays[index] for index in self.order_in(table.names, len(table.arrays))]
 
 
-def count_matrix(rows: Any, schema: Schema) -> Any:
-    """The multinomial and complement columns, with missing values as 0."""
-    matrix = sparse.csr_array(rows[:, schema.count_features], dtype=float)
-    matrix.data[~np.isfinite(matrix.data)] = 0
-    if (matrix.data < 0).any():
-        column = schema.columns[schema.count_features[matrix.indices[matrix.data.argmin()]]]
+def check_width(width: int) -> None:
+    if not 0 < width <= blob.MAX_FEATURES:
         raise InputError(
-            f"Negative values in data: column {column.name!r} cannot be {column.likelihood.kind}"
+            f"{width:,} columns; a model takes from 1 to {blob.MAX_FEATURES:,}, or more as a "
+            "sparse matrix of counts or flags"
         )
-    return matrix
+
+
+def _holds_dates(cells: Array) -> bool:
+    if cells.dtype.kind not in "OUS":
+        return cells.dtype.kind in "mM"
+    texts = list(filter(None, map(cell_text, cells[:: 1 + len(cells) // _OPENING_ROWS].tolist())))
+    return sum(map(is_date, texts)) > len(texts) / 2
+
+
+def _blur(numbers: Array) -> str | None:
+    """What float32 does to values that are close together for their size."""
+    values = sampled(numbers).astype(float)
+    values = values[np.isfinite(values)]
+    if len(values) == 0:
+        return None
+    spacing = float(np.spacing(narrowed(np.abs(np.median(values, keepdims=True)) / 2))[0]) * 2
+    if not 1e-6 * spacing < np.ptp(values) < 100 * spacing:
+        return None
+    exact, rounded = len(np.unique(values)), len(np.unique(narrowed(values)))
+    return (
+        f"float32 resolves only steps of {spacing:g} there, which leaves {rounded} of its {exact} "
+        "values apart; subtract an offset from it"
+    ) * (rounded < exact) or None
+
+
+def _may_be_id(name: str, numbers: Array, counts: ColumnCounts) -> bool:
+    needed = distinct_for_id(name, counts.number_rows)
+    if (numbers[:_OPENING_ROWS] > np.floor(numbers[:_OPENING_ROWS])).any() or not needed:
+        return not needed
+    if len(counts.numbers.keys) and counts.most_whole_numbers < needed - 0.5:
+        return False
+    values = np.unique(numbers[np.isfinite(numbers)])
+    return len(values) >= needed and bool((values == np.floor(values)).all())
+
+
+class _Chunk:
+    """Counts the columns of some rows."""
+
+    def __init__(self, heading: Heading, inputs: Any, labels: Labels) -> None:
+        self._heading = heading
+        self._most = most_cells(len(heading.names), labels.class_count)
+        self._arrays = heading.arrays_of(inputs)
+        self._read = list(map(self._numbers_and_words, range(len(self._arrays))))
+        numbers = [own for own, _ in self._read]
+        asked = list(map(heading.asked, range(len(numbers))))
+        is_plain = isinstance(inputs, np.ndarray) and is_numeric(inputs)
+        if is_plain and not {"cyclic", "ignore"} & {one.kind for one in asked}:
+            values = narrowed(inputs)
+        else:
+            values = np.empty((len(numbers[0]), len(numbers)), np.float32, order="F")
+            for feature, (own, one) in enumerate(zip(numbers, asked, strict=True)):
+                own = narrowed(own)
+                values[:, feature] = wrapped(own, one.number) if one.kind == "cyclic" else own
+        self._rows = LabelledRows(values, *labels)
+        self._cells = count_cells(self._rows, range(len(numbers)), self._most)
+        gaussian = [feature for feature, one in enumerate(asked) if one.kind == "gaussian"]
+        self._moments = Moments.by_feature(self._rows, gaussian)
+
+    def _numbers_and_words(self, feature: int) -> tuple[Array, Array | None]:
+        """The rows that hold words are None for dates, and for a column that is left out."""
+        cells, own = self._arrays[feature], self._heading.particular.get(feature, Likelihood())
+        is_spelled = own.kind == "categorical" and cells.dtype.kind not in "mM"
+        if own.kind == "ignore" or (not is_spelled and _holds_dates(cells)):
+            return np.full(len(cells), np.nan, np.float32), None
+        return column_numbers(cells)
+
+    def column(self, feature: int) -> ColumnCounts:
+        rows, asked = self._rows, self._heading.asked(feature)
+        cells, (numbers, words) = self._arrays[feature], self._read[feature]
+        found = self._cells[feature]
+        number_rows = np.isfinite(numbers).sum() if rows.weights is not None else found.counts.sum()
+        counts = ColumnCounts(
+            found,
+            Named([], found.counts[:0]),
+            int(number_rows),
+            sums=self._sums(rows.values[:, feature], asked),
+            moments=self._moments.get(feature),
+        )
+        if words is None:
+            return replace(counts, date_rows=len(cells) * (asked.kind != "ignore"))
+        counts = replace(
+            counts, may_be_id=_may_be_id(self._heading.names[feature], numbers, counts)
+        )
+        if numbers.dtype != np.float32 and len(found.keys) and found.shift == 0:
+            counts = replace(counts, blur=_blur(numbers))
+        if len(words):
+            first = int(words[0]), str(cell_text(cells[words[0]]))
+            counts = replace(counts, word_rows=len(words), first_word=first)
+        # Among words a number keeps its spelling, unless there are too many to be categories.
+        is_spelled = len(words) > 0 and found.shift == 0 and asked.kind != "cyclic"
+        is_spelled |= asked.kind == "categorical"
+        if not is_spelled and not len(words):
+            return counts
+        which = slice(None) if is_spelled else words
+        weights = None if rows.weights is None else rows.weights[which]
+        named = Named.of(cells[which], rows.classes[which], rows.class_count, weights)
+        numbers_left = found.emptied() if is_spelled else found
+        return replace(counts, numbers=numbers_left, named=named).bounded(self._most)
+
+    def _sums(self, values: Array, asked: Likelihood) -> Array | None:
+        if asked.kind not in SUMMED_KINDS:
+            return None
+        rows, amounts = self._rows, np.where(np.isfinite(values), values, np.nan)
+        is_flag = asked.kind == "bernoulli"
+        amounts = amounts > np.float32(asked.number) if is_flag else np.nan_to_num(amounts)
+        amounts = amounts if rows.weights is None else amounts * rows.weights
+        return np.bincount(rows.classes, amounts, rows.class_count)
 
 
 @dataclass(frozen=True)
-class Counts:
+class TableCounts:
     """Whole numbers, unless rows have weights: float64 keeps them exact up to 2^53."""
 
-    schema: Schema
-    class_weights: Array
-    histograms: dict[int, Histogram] = field(default_factory=dict)
-    moments: dict[int, Moments] = field(default_factory=dict)  # of Gaussian columns
-    totals: Array | None = None  # of count columns, by class
+    KIND: ClassVar[str] = "table"
+    heading: Heading
+    rows: int
+    columns: list[ColumnCounts]
 
     @classmethod
-    def empty(cls, schema: Schema, class_count: int) -> "Counts":
-        nothing = exact_histogram(np.zeros(0, np.float32), np.zeros((0, class_count)))
-        histograms = {}
-        for feature, column in enumerate(schema.columns):
-            if column.likelihood.kind == "bernoulli":
-                above = np.nextafter(
-                    np.array([column.likelihood.number], np.float32), np.float32(np.inf)
-                )
-                values = np.array([column.likelihood.number, above[0]], np.float32)
-                histograms[feature] = Histogram(values, above, np.zeros((2, class_count)), False)
-            elif column.likelihood.kind not in ("ignore", *COUNT_KINDS):
-                histograms[feature] = nothing
-        totals = np.zeros((len(schema.count_features), class_count))
-        return cls(schema, np.zeros(class_count), histograms, {}, totals)
+    def of(cls, heading: Heading, inputs: Any, labels: Labels) -> "TableCounts":
+        chunk = _Chunk(heading, inputs, labels)
+        columns = list(map(chunk.column, range(len(heading.names))))
+        return cls(heading, len(labels.classes), columns)
 
-    def cleared(self) -> "Counts":
-        """No rows, on the same grid."""
-        histograms = {
-            feature: replace(histogram, counts=np.zeros_like(histogram.counts))
-            for feature, histogram in self.histograms.items()
-        }
-        return replace(self.empty(self.schema, len(self.class_weights)), histograms=histograms)
+    @property
+    def most_cells(self) -> int:
+        return most_cells(len(self.columns), self.columns[0].numbers.counts.shape[1])
 
-    def with_room_for(self, rows: Any) -> "Counts":
-        """The same counts, on a grid that suits these rows too."""
-        columns, histograms = self.schema.columns, dict(self.histograms)
-        growing = [feature for feature, histogram in histograms.items() if histogram.is_exact]
-        sample = (
-            np.asfortranarray(dense_values(sampled(rows), columns, growing)) if growing else None
-        )
-        for feature in growing:
-            assert sample is not None
-            old, is_complete = histograms[feature], rows.shape[0] <= SAMPLE_ROWS
-            if columns[feature].likelihood.kind != "categorical":
-                histograms[feature] = _regridded(
-                    old, sample[:, feature], is_complete, _MOST_EXACT_VALUES
-                )
-                continue
-            whole = dense_values(rows[:, [feature]], columns, [])[:, 0]
-            histograms[feature] = _regridded(old, whole, True, MAX_CATEGORIES)
-            if not histograms[feature].is_exact:
-                raise InputError(
-                    f"column {columns[feature].name!r} has over {MAX_CATEGORIES:,} categories"
-                )
-        return replace(self, histograms=histograms)
+    def emptied(self) -> "TableCounts":
+        return TableCounts(self.heading, 0, [one.emptied() for one in self.columns])
 
-    def plus(self, rows: Any, classes: Array, weights: Array | None) -> "Counts":
-        """Adds rows that the grid has room for."""
-        class_count, totals = len(self.class_weights), self.totals
-        if len(self.schema.count_features):
-            mass = np.ones(len(classes)) if weights is None else weights
-            shape = (class_count, len(classes))
-            by_class = sparse.csr_array((mass, (classes, np.arange(len(classes)))), shape)
-            totals = totals + (by_class @ count_matrix(rows, self.schema)).toarray().T
-        class_weights = self.class_weights + np.bincount(classes, weights, class_count)
-        counts = replace(self, class_weights=class_weights, totals=totals)
+    def regrouped(self, places: Array, count: int) -> "TableCounts":
+        return replace(self, columns=[one.regrouped(places, count) for one in self.columns])
 
-        step = DENSE_CELLS_AT_ONCE // rows.shape[1] if sparse.issparse(rows) else len(classes)
-        for at in range(0, len(classes) if self.histograms else 0, max(step, 1)):
-            part = slice(at, at + step)
-            values = dense_values(rows[part], self.schema.columns, list(self.histograms))
-            own_weights = None if weights is None else weights[part]
-            counts = counts._plus_dense(
-                LabelledRows(values, classes[part], class_count, own_weights)
-            )
-        return counts
-
-    def _plus_dense(self, rows: LabelledRows) -> "Counts":
-        edges = {i: own.edges for i, own in self.histograms.items() if len(own.values)}
-        histograms = self.histograms | {
-            feature: replace(self.histograms[feature], counts=self.histograms[feature].counts + new)
-            for feature, new in rows.histograms(edges).items()
-        }
-        moments = dict(self.moments)
-        columns = self.schema.columns
-        if gaussian := [i for i in histograms if columns[i].likelihood.kind == "gaussian"]:
-            for feature, *parts in zip(
-                gaussian, *(one.T for one in rows.moments(gaussian)), strict=True
-            ):
-                new = Moments(*parts)
-                moments[feature] = moments[feature].merged(new) if feature in moments else new
-        return replace(self, histograms=histograms, moments=moments)
+    def plus(self, other: "TableCounts") -> "TableCounts":
+        theirs = other.heading
+        order = self.heading.order_in(theirs.names if theirs.is_named else None, len(theirs.names))
+        columns = []
+        for feature, (own, index) in enumerate(zip(self.columns, order, strict=True)):
+            if (first := self.heading.asked(feature)) != (second := theirs.asked(index)):
+                name = self.heading.names[feature]
+                raise InputError(f"column {name!r} was counted as {first}, and also as {second}")
+            columns.append(own.merged(other.columns[index], self.most_cells, self.rows))
+        return TableCounts(self.heading, self.rows + other.rows, columns)

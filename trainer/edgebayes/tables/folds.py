@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
 from edgebayes_runtime import Array, InputError
 
@@ -16,6 +15,8 @@ def assign_folds(classes: Array, folds: int, groups: Array | None = None) -> Arr
         order = np.random.default_rng(0).permutation(len(classes))
         assigned[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(order)) % folds
         return assigned
+    from sklearn.model_selection import StratifiedGroupKFold
+
     group_count = len(np.unique(groups))
     if group_count < 2:
         raise InputError("holding out by group takes at least two groups")

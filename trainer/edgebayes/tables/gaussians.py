@@ -7,7 +7,7 @@ from edgebayes_runtime import Array, InputError, blob
 
 from ..fitting.moments import Moments
 from .binning import weighted_quantiles
-from .counts import Histogram
+from .histograms import Histogram
 from .schema import Column
 from .terms import Gaussian, transformed
 
@@ -16,13 +16,8 @@ _MAD_TO_DEVIATION = 1.4826
 _JARQUE_BERA_AT_ONE_IN_1000 = 13.8
 
 
-def _moments(values: Array, counts: Array) -> Moments:
-    """Per class."""
-    return Moments(counts, np.broadcast_to(values[:, None], counts.shape), 0 * counts).pooled()
-
-
 def _robust_moments(values: Array, counts: Array) -> Moments:
-    plain = _moments(values, counts)
+    plain = Moments.of_counts(values, counts)
     means, variances = plain.mean.copy(), plain.variance
     for index in np.flatnonzero(plain.weight):
         masses = counts[:, index]
@@ -55,7 +50,7 @@ def fit_transform(column: Column, histogram: Histogram) -> blob.Transform | None
 
     def misfit(power: float) -> float:
         changed = transformed(values, blob.Transform(kind, shift, scale, power))
-        moments = _moments(changed, histogram.counts)
+        moments = Moments.of_counts(changed, histogram.counts)
         variances = np.maximum(moments.variance, 1e-6 * moments.pooled().variance + 1e-300)
         return float(moments.weight @ np.log(variances) / 2 - (power - 1) * (masses @ slopes))
 
@@ -75,7 +70,7 @@ def fit_gaussian(
     if column.likelihood.robust:
         moments = _robust_moments(values, histogram.counts)
     elif transform:
-        moments = _moments(values, histogram.counts)
+        moments = Moments.of_counts(values, histogram.counts)
     overall, is_seen = moments.pooled(), moments.weight > 0
     # A class whose values are all equal is as wide as rounding to this column's step makes it.
     floor = max(np.diff(values).min() ** 2 / 12, 1e-9 * float(overall.variance), 1e-70)
@@ -87,7 +82,7 @@ def fit_gaussian(
 def normality_complaint(histogram: Histogram, transform: blob.Transform | None) -> str | None:
     """How the least Gaussian class departs, if that is both significant and large."""
     values, counts = _cell_values(histogram, transform), histogram.counts
-    moments = _moments(values, counts)
+    moments = Moments.of_counts(values, counts)
     deviations = np.sqrt(np.where(moments.variance > 0, moments.variance, np.inf))
     standard = (values[:, None] - moments.mean) / deviations
     shares = counts / np.where(moments.weight > 0, moments.weight, 1)

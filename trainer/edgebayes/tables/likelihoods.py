@@ -19,6 +19,7 @@ KINDS = (
     "ignore",
 )
 COUNT_KINDS = ("multinomial", "complement")
+SUMMED_KINDS = ("bernoulli", *COUNT_KINDS)  # which need one sum a class, and none of a 0
 TRANSFORMS = ("yeo-johnson", "box-cox")
 EVERY_OTHER = "*"
 
@@ -31,6 +32,11 @@ class Likelihood:
     number: float = 0.0  # a Bernoulli threshold, or a cycle's period
     robust: bool = False
     transform: str | None = None
+
+    def __str__(self) -> str:
+        """What `parse` reads."""
+        options = [repr(self.number) * bool(self.number), "robust" * self.robust, self.transform]
+        return f"{self.kind}:{','.join(filter(None, options))}".rstrip(":")
 
 
 def parse(text: str) -> Likelihood:
@@ -51,6 +57,13 @@ def parse(text: str) -> Likelihood:
     if options:
         raise InputError(f"{text!r}: {kind} takes no options")
     return Likelihood(kind)
+
+
+def general_choice(choice: Choice) -> Likelihood | None:
+    """The likelihood of all columns; None if some have their own."""
+    if not isinstance(choice, Mapping):
+        return parse(choice)
+    return None if choice.keys() - {EVERY_OTHER} else parse(choice.get(EVERY_OTHER, "auto"))
 
 
 def resolve(choice: Choice, names: Sequence[str]) -> tuple[Likelihood, dict[int, Likelihood]]:

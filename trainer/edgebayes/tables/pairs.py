@@ -11,7 +11,7 @@ from edgebayes_runtime import Array
 
 from .binning import quantile_cuts, supervised_cuts
 from .counting import axis_at, categorical_axis
-from .counts import Counts
+from .histograms import Histograms
 from .refinement import Rows, derivatives, log_likelihoods
 from .terms import Axis, Table, Term, joint_bins
 
@@ -25,7 +25,7 @@ _SHORTLIST = 20
 _RIDGE = 1.0
 
 
-def _pair_axis(counts: Counts, own: Axis, bins: int, extra_edge: float | None = None) -> Axis:
+def _pair_axis(counts: Histograms, own: Axis, bins: int, extra_edge: float | None = None) -> Axis:
     histogram = counts.histograms[own.feature].occupied()
     if own.kind == "categorical":
         return categorical_axis(own.feature, histogram, bins)[0]
@@ -69,7 +69,9 @@ def _examine(axes: Sequence[Axis], cells: Array, gradient: Array, curvature: Arr
     return _Finding(float(max(by_quadrant.max(), by_cell)), edges)
 
 
-def find_pairs(counts: Counts, terms: Sequence[Term], rows: Rows, log_priors: Array) -> list[Table]:
+def find_pairs(
+    counts: Histograms, terms: Sequence[Term], rows: Rows, log_priors: Array
+) -> list[Table]:
     """Blank tables for the pairs that best explain what the refined terms get wrong."""
     bins = min(int(np.sqrt(len(rows) / _ROWS_PER_CELL)), _MOST_BINS)
     tables = [term for term in terms if isinstance(term, Table) and len(term.scores) > 1]

@@ -27,17 +27,19 @@ _MOST_ITERATIONS = 100
 
 @dataclass(frozen=True)
 class Rows:
-    """Labelled rows. `values` may be sparse only if every term is Weights."""
+    """Labelled rows. `values` is sparse in a model of sparse features."""
 
     values: Any
     classes: Array
     weights: Array
+    groups: Array | None = None
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __getitem__(self, which: Array) -> "Rows":
-        return Rows(self.values[which], self.classes[which], self.weights[which])
+        groups = None if self.groups is None else self.groups[which]
+        return Rows(self.values[which], self.classes[which], self.weights[which], groups)
 
 
 def design(terms: Sequence[Term], rows: Rows) -> Any:

@@ -1,4 +1,4 @@
-"""Decides what each column is, and turns cells into the float32 values that are counted."""
+"""Decides from a table's counts what each column is, and turns cells into float32 values."""
 
 import re
 import warnings
@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from edgebayes_runtime import Array, InputError, blob
+from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.rows import (
     MOST_STRAY_WORDS,
-    Columns,
-    as_columns,
     cell_text,
     column_numbers,
     distinct_cells,
@@ -22,13 +20,20 @@ from edgebayes_runtime.rows import (
     plain_name,
 )
 
-from .likelihoods import COUNT_KINDS, Choice, Likelihood, resolve
+from .column_counts import (
+    ColumnCounts,
+    distinct_for_id,
+    is_called_id,
+    most_categories,
+    spaced_name,
+)
+from .counts import Heading, TableCounts
+from .likelihoods import COUNT_KINDS, Likelihood
 
-SAMPLE_ROWS = 16384  # a larger table is judged by a sample of half as many
-MAX_CATEGORIES = 65_536
 _FEWEST_ROWS_FOR_ID = 30
-_ROWS_TO_SEE_A_ROW_NUMBER = 1000
-_ID_NAME = re.compile(r"(^| )(id|uid|udi|uuid|index|serial|unnamed: 0)$|^$")
+_NUMBERS_PER_STRAY_WORD = 5  # different ones
+_LOOKS_LIKE_ID = "it looks like an ID"
+_DATE_NAME = re.compile(r"(^| )(date|day|datum)( |$)")
 # A name's last word; the period; and the least that the column must span to be that cycle.
 _CYCLES = [
     (re.compile(r"^(hour|hr)( of day)?$| hour$"), 24, 18),
@@ -52,90 +57,117 @@ class Column:
     name: str
     likelihood: Likelihood
     why_ignored: str | None = None
-    categories: dict[str, int] | None = None  # of a text column, numbered as they were met
+    categories: list[str] | None = None  # of a text column; a category's code is its position
 
 
-def sampled(values: Any) -> Any:
-    """Rows from all over, picked so that no period in the data can hide a part of it."""
-    if values.shape[0] <= SAMPLE_ROWS:
-        return values
-    return values[np.sort(np.random.default_rng(0).integers(0, values.shape[0], SAMPLE_ROWS // 2))]
+def _ignored(name: str, why: str) -> Column:
+    return Column(name, Likelihood("ignore"), why)
 
 
-def _is_numeric_id(name: str, values: Array, is_named: bool) -> bool:
-    if len(values) < 3 or (values[:100] != np.round(values[:100])).any():
+def _is_numeric_id(name: str, counts: ColumnCounts, is_named: bool) -> bool:
+    rows, (_, lasts) = counts.number_rows, counts.numbers.bounds
+    if rows < 3 or not counts.may_be_id:
         return False
-    is_long = len(values) >= _FEWEST_ROWS_FOR_ID
-    if not is_named:
-        return bool(is_long and (np.diff(values) == 1).all())
-    is_dense = is_long and np.ptp(values) < 1.5 * len(values)
-    spaced = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    is_called_id = bool(_ID_NAME.search(spaced))
-    if not (is_dense or is_called_id):
-        return False
-    return len(np.unique(values)) >= len(values) * (0.9 if is_called_id else 1)
+    span = float(np.ptp(counts.numbers.values.astype(float)) - 2 * abs(np.spacing(lasts[-1] / 2)))
+    is_dense = rows >= _FEWEST_ROWS_FOR_ID and span < (1.5 if is_named else 1.001) * rows
+    is_unique = counts.most_whole_numbers > distinct_for_id(name, rows) - 0.5
+    return is_unique and (is_dense or is_called_id(name))
 
 
-def _infer_number(name: str, numbers: Array, is_named: bool) -> Column:
-    values = numbers if is_named else numbers[:_ROWS_TO_SEE_A_ROW_NUMBER]
-    values = values[np.isfinite(values)].astype(float)
-    if _is_numeric_id(name, values, is_named):
-        return Column(name, Likelihood("ignore"), "it looks like an ID")
+def _infer_number(name: str, counts: ColumnCounts, is_named: bool) -> Column:
+    if not len(counts.numbers.keys):
+        return Column(name, Likelihood("binned"))
+    if _is_numeric_id(name, counts, is_named):
+        return _ignored(name, _LOOKS_LIKE_ID)
+    low, high = counts.numbers.bounds[0][[0, -1]].tolist()
+    if low > 1900_00_00 and high < 2100_00_00 and _DATE_NAME.search(spaced_name(name)):
+        return _ignored(name, "it holds dates")
     for pattern, period, span in _CYCLES:
-        is_cycle = pattern.search(plain_name(name)) and len(values) and np.ptp(values) >= span
-        if is_cycle and values.min() >= 0 and values.max() <= period:
+        if low >= 0 and low + span <= high <= period and pattern.search(plain_name(name)):
             return Column(name, Likelihood("cyclic", float(period)))
     return Column(name, Likelihood("binned"))
 
 
-def _infer(name: str, cells: Array, own: Likelihood, general: Likelihood, is_named: bool) -> Column:
+def _holds_numbers(counts: ColumnCounts) -> bool:
+    """Whether any words are strays: few, or a few that recur among many different numbers."""
+    if counts.word_rows <= MOST_STRAY_WORDS * counts.number_rows:
+        return True
+    return (
+        counts.named is not None
+        and counts.word_rows < counts.number_rows
+        and len(counts.numbers.keys) >= _NUMBERS_PER_STRAY_WORD * len(counts.named.texts)
+    )
+
+
+def _some_word(counts: ColumnCounts) -> str:
+    if counts.first_word:
+        return f"{counts.first_word[1]!r} in row {counts.first_word[0] + 1}"
+    return repr(counts.named.texts[0]) if counts.named and counts.named.texts else "a word"
+
+
+def _categorical(name: str, counts: ColumnCounts) -> Column:
+    named = counts.categories()
+    if named is None:
+        most = most_categories(counts.numbers.counts.shape[1])
+        raise InputError(f"column {name!r} has over {most:,} categories")
+    # Numbers stay numbers on the device, unless float32 would confuse them.
+    by_name = counts.word_rows > 0 or bool((np.abs(named.numbers) > 2**24).any())
+    return Column(name, Likelihood("categorical"), categories=named.texts if by_name else None)
+
+
+def _infer(heading: Heading, feature: int, counted: ColumnCounts, most_cells: int) -> Column:
+    name, general = heading.names[feature], heading.general
+    own = heading.particular.get(feature, Likelihood())
     if own.kind == "ignore":
-        return Column(name, own, "as asked")
-    if cells.dtype.kind in "mM":
+        return _ignored(name, "as asked")
+    if counted.date_rows > counted.number_rows + counted.word_rows:
         if own.kind != "auto":
             raise InputError(f"column {name!r} holds dates; derive a number, such as the hour")
-        return Column(name, Likelihood("ignore"), "it holds dates")
-    numbers, words = column_numbers(cells)
-    is_text = len(words) > 0 and len(words) > MOST_STRAY_WORDS * np.isfinite(numbers).sum()
-    if own.kind == "categorical" or (own.kind == "auto" and general.kind == "categorical"):
-        # Numbers stay numbers on the device, unless float32 would confuse them.
-        by_name = len(words) > 0 or bool((np.abs(numbers[np.isfinite(numbers)]) > 2**24).any())
-        return Column(name, Likelihood("categorical"), categories={} if by_name else None)
-    if not is_text:
-        if own.kind != "auto":
-            return Column(name, own)
-        inferred = _infer_number(name, numbers, is_named)
-        keeps_own = general.kind == "auto" or (inferred.why_ignored and is_named)
-        return inferred if keeps_own else Column(name, general)
+        return _ignored(name, "it holds dates")
+    if heading.asked(feature).kind == "categorical":
+        return _categorical(name, counted)
+    counts = counted.numeric(most_cells)
+    if _holds_numbers(counts):
+        column = _infer_number(name, counts, heading.is_named)
+        if column.why_ignored == _LOOKS_LIKE_ID and len(heading.names) == 1:
+            column = Column(name, Likelihood("binned"))
+        keeps_own = general.kind == "auto" or (column.why_ignored and heading.is_named)
+        if own.kind != "auto" or not keeps_own:
+            column = Column(name, heading.asked(feature))
+        if column.likelihood.kind != "ignore":
+            _remark_on_numbers(column, counts)
+        return column
     if own.kind != "auto":
-        raise InputError(
-            f"column {name!r} cannot be {own.kind}: row {words[0] + 1} holds {cells[words[0]]!r}"
+        raise InputError(f"column {name!r} cannot be {own.kind}: it holds {_some_word(counts)}")
+    distinct = len(counts.named.texts) if counts.named else np.inf
+    is_unique = distinct >= _FEWEST_ROWS_FOR_ID / 2 and distinct > 0.5 * counts.word_rows
+    if is_unique or counted.categories() is None:
+        return _ignored(name, f"{_LOOKS_LIKE_ID}, or free text")
+    if counts.number_rows > counts.word_rows:
+        notice(
+            f"column {name!r} is mostly numbers, but is taken as categories since it holds "
+            f"{_some_word(counts)}; if that means no value, leave such cells empty"
         )
-    distinct = len(distinct_cells(cells[words])[0])
-    if distinct >= _FEWEST_ROWS_FOR_ID / 2 and distinct > 0.5 * len(words):
-        return Column(name, Likelihood("ignore"), "it looks like an ID, or free text")
-    return Column(name, Likelihood("categorical"), categories={})
+    return _categorical(name, counted)
 
 
-def _check_precision(name: str, numbers: Array) -> None:
-    values = sampled(numbers).astype(float)
-    values = values[np.isfinite(values)]
-    if len(values) == 0:
-        return
-    spacing = float(np.spacing(narrowed(np.abs(np.median(values, keepdims=True)) / 2))[0]) * 2
-    if np.ptp(values) < 100 * spacing:
-        exact, rounded = len(np.unique(values)), len(np.unique(narrowed(values)))
-        if rounded < exact and np.ptp(values) > 1e-6 * spacing:
-            notice(
-                f"column {name!r}: float32 resolves only steps of {spacing:g} there, which leaves "
-                f"{rounded} of its {exact} values apart; subtract an offset from it"
-            )
+def _remark_on_numbers(column: Column, counts: ColumnCounts) -> None:
+    name, kind = column.name, column.likelihood.kind
+    if kind in COUNT_KINDS and (counts.numbers.keys < 0).any():
+        raise InputError(f"Negative values in data: column {name!r} cannot be {kind}")
+    if counts.blur:
+        notice(f"column {name!r}: {counts.blur}")
+    if counts.word_rows:
+        notice(
+            f"column {name!r} holds numbers, so {counts.word_rows} other cells count as missing, "
+            f"such as {_some_word(counts)}"
+        )
 
 
 @dataclass
 class Schema:
+    heading: Heading
     columns: list[Column]
-    is_named: bool
     count_features: Array = field(init=False)
 
     def __post_init__(self) -> None:
@@ -144,79 +176,32 @@ class Schema:
         )
 
     @classmethod
-    def infer(cls, inputs: Any, choice: Choice) -> "Schema":
-        is_sparse = sparse.issparse(inputs)
-        table = None if is_sparse else as_columns(inputs)
-        width = inputs.shape[1] if table is None else len(table.arrays)
-        if not 0 < width <= blob.MAX_FEATURES:
-            raise InputError(f"{width:,} columns; a model takes from 1 to {blob.MAX_FEATURES:,}")
-        is_named = table is not None and table.names is not None
-        names = list((table and table.names) or (f"column {i + 1}" for i in range(width)))
-        general, particular = resolve(choice, names)
-        if table is None:
-            if general.kind == "auto":
-                general = Likelihood("binned" if (inputs.data < 0).any() else "multinomial")
-            kinds = [particular.get(index, general) for index in range(width)]
-            return cls([Column(*pair) for pair in zip(names, kinds, strict=True)], False)
+    def infer(cls, counts: TableCounts) -> "Schema":
+        heading, most = counts.heading, counts.most_cells
+        columns = [_infer(heading, i, own, most) for i, own in enumerate(counts.columns)]
+        for column in columns:
+            if heading.is_named and column.likelihood.kind != "ignore":
+                find_name(column.name, heading.names)  # which refuses a name that is there twice
+        return cls(heading, columns)
 
-        particular = dict.fromkeys(table.categorical, Likelihood("categorical")) | particular
-        columns = [
-            _infer(name, cells, particular.get(index, Likelihood()), general, is_named)
-            for index, (name, cells) in enumerate(zip(names, table.arrays, strict=True))
-        ]
-        if width == 1 and columns[0].why_ignored == "it looks like an ID":
-            columns = [Column(names[0], Likelihood("binned"))]
-        for column, cells in zip(columns, table.arrays, strict=True):
-            if column.likelihood.kind != "ignore" and column.categories is None:
-                if is_named:
-                    find_name(column.name, names)
-                if cells.dtype != np.float32:
-                    _check_precision(column.name, column_numbers(sampled(cells))[0])
-        return cls(columns, is_named)
-
-    def encode(self, inputs: Any) -> Any:
-        """float32 rows, sparse if the inputs are. Text categories that are new get new codes."""
-        if sparse.issparse(inputs) or (isinstance(inputs, np.ndarray) and is_numeric(inputs)):
-            self._check_width(inputs.shape[1])
-            if sparse.issparse(inputs):
-                return sparse.csr_array(inputs, dtype=np.float32)
-            if all(column.categories is None for column in self.columns):
-                return narrowed(inputs)
-        table = self._aligned(as_columns(inputs))
-        rows = np.full((len(table.arrays[0]), len(self.columns)), np.nan, np.float32, order="F")
-        for feature, (column, cells) in enumerate(zip(self.columns, table.arrays, strict=True)):
+    def encode(self, inputs: Any) -> Array:
+        """float32 rows, with text categories as their codes."""
+        inputs = inputs.toarray() if sparse.issparse(inputs) else inputs
+        is_plain = isinstance(inputs, np.ndarray) and is_numeric(inputs)
+        if is_plain and all(column.categories is None for column in self.columns):
+            return narrowed(inputs)
+        arrays = self.heading.arrays_of(inputs)
+        rows = np.full((len(arrays[0]), len(self.columns)), np.nan, np.float32, order="F")
+        for feature, (column, cells) in enumerate(zip(self.columns, arrays, strict=True)):
             if column.likelihood.kind != "ignore":
                 rows[:, feature] = _encode_column(column, cells)
         return rows
 
-    def _check_width(self, width: int) -> None:
-        if width != len(self.columns):
-            raise InputError(f"{width} columns, where earlier data had {len(self.columns)}")
-
-    def _aligned(self, table: Columns) -> Columns:
-        self._check_width(len(table.arrays))
-        names = [column.name for column in self.columns]
-        if not self.is_named or table.names is None or list(table.names) == names:
-            return table
-        found = [find_name(name, table.names) for name in names]
-        if None in found:
-            raise InputError(f"earlier data had a column {names[found.index(None)]!r}")
-        return Columns(names, [table.arrays[index or 0] for index in found])
-
 
 def _encode_column(column: Column, cells: Array) -> Array:
     if column.categories is None:
-        numbers, words = column_numbers(cells)
-        if len(words):
-            notice(
-                f"column {column.name!r} holds numbers, so {len(words)} other cells count as "
-                f"missing; the first is {cells[words[0]]!r} in row {words[0] + 1}"
-            )
-        return narrowed(numbers)
-    known = column.categories
+        return narrowed(column_numbers(cells)[0])
+    known: dict[str | None, int] = {text: code for code, text in enumerate(column.categories)}
     distinct, positions = distinct_cells(cells)
-    texts = map(cell_text, distinct)
-    codes = [np.nan if text is None else known.setdefault(text, len(known)) for text in texts]
-    if len(known) > MAX_CATEGORIES:
-        raise InputError(f"column {column.name!r} has over {MAX_CATEGORIES:,} categories")
+    codes = [known.get(cell_text(cell), np.nan) for cell in distinct]
     return np.array(codes, np.float32)[positions]

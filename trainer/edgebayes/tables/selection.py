@@ -11,10 +11,8 @@ from edgebayes_runtime import Array
 
 from ..fitting.calibration import fit_temperature
 from ..progress import track
-from .counts import Counts
-from .pairs import find_pairs
 from .refinement import Refiner, Rows, log_likelihoods
-from .terms import Table, Term
+from .terms import Term
 
 _DEVIATIONS = (0.02, 0.1, 0.25, 0.6, 1.5, 4.0)
 _USUAL_DEVIATION = 0.25
@@ -29,23 +27,26 @@ class Recipe(NamedTuple):
     temperature: float = 1.0
 
 
+class Counted(NamedTuple):
+    terms: list[Term]
+    # Given refined terms and their rows, blank tables for pairs that the budget has room for.
+    pairs: Callable[[Sequence[Term], Rows], Sequence[Term]] | None = None
+
+
 @dataclass(frozen=True)
 class Task:
     """What every fold shares."""
 
-    grid: Counts  # with no rows
-    count: Callable[[Counts], list[Term]]
-    affordable: Callable[[Sequence[Term], list[Table]], list[Table]]
+    count: Callable[[Rows, Rows], Counted]  # given the rows to learn from, and those held out
     log_priors: Array
 
 
 class Fitter:
     """Fits one set of rows to any recipe; quickest in the order of growing deviation."""
 
-    def __init__(self, task: Task, rows: Rows, counts: Counts | None = None) -> None:
+    def __init__(self, task: Task, rows: Rows, counted: Counted) -> None:
         self._task, self._rows = task, rows
-        self._counts = counts or task.grid.plus(rows.values, rows.classes, rows.weights)
-        self.counted = task.count(self._counts)
+        self.counted, self._pairs = counted
         self._refiner: Refiner | None = None
         self._paired: Refiner | None = None
         self._singles: dict[float, list[Term]] = {}
@@ -60,10 +61,7 @@ class Fitter:
         if deviation not in self._singles:
             self._singles[deviation] = self._refiner.refine(deviation)
         singles = self._singles[deviation]
-        if not recipe.has_pairs:
-            return singles
-        found = find_pairs(self._counts, singles, self._rows, task.log_priors)
-        if not (pairs := task.affordable(singles, found)):
+        if not (recipe.has_pairs and self._pairs and (pairs := self._pairs(singles, self._rows))):
             return singles
         self._paired = Refiner([*self.counted, *pairs], self._rows, task.log_priors)
         return self._paired.refine(deviation, rebalance=True)
@@ -104,8 +102,11 @@ def _blended_deviation(trials: Sequence[Trial]) -> float:
 def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial:
     """Rows in fold -1 are never held out."""
     numbers = np.unique(folds[folds >= 0])
-    fitters = [Fitter(task, rows[np.flatnonzero(folds != number)]) for number in numbers]
     parts = [rows[np.flatnonzero(folds == number)] for number in numbers]
+    rests = (rows[np.flatnonzero(folds != number)] for number in numbers)
+    fitters = [
+        Fitter(task, rest, task.count(rest, part)) for rest, part in zip(rests, parts, strict=True)
+    ]
     classes = np.concatenate([part.classes for part in parts])
     weights = np.concatenate([part.weights for part in parts])
 

@@ -1,10 +1,11 @@
 """What became of each column."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .counts import Counts
-from .fitting import Fit
+from .counting import Plan
 from .gaussians import normality_complaint
+from .histograms import Histograms
 from .schema import notice
 from .terms import Gaussian, Table, Term, Weights
 
@@ -16,7 +17,7 @@ class ColumnSummary:
     detail: str
 
 
-def _detail(term: Term, counts: Counts) -> tuple[str, str]:
+def _detail(term: Term, counts: Histograms) -> tuple[str, str]:
     column = counts.schema.columns[term.features[0]]
     if isinstance(term, Weights):
         return column.likelihood.kind, ""
@@ -37,20 +38,20 @@ def _detail(term: Term, counts: Counts) -> tuple[str, str]:
     return axis.kind, details.get(axis.kind, f"{len(axis)} bins")
 
 
-def _why_ignored(feature: int, counts: Counts, fit: Fit) -> str:
+def _why_ignored(feature: int, counts: Histograms, plan: Plan) -> str:
     column, histogram = counts.schema.columns[feature], counts.histograms.get(feature)
     if histogram is not None and len(histogram.occupied().values) < 2:
         return "it is constant" if histogram.counts.any() else "it is empty"
-    is_cut = fit.plan.features is not None
+    is_cut = plan.features is not None
     return column.why_ignored or ("for the budget" if is_cut else "it is empty")
 
 
-def summarise_columns(counts: Counts, fit: Fit) -> list[ColumnSummary]:
+def summarise_columns(counts: Histograms, terms: Sequence[Term], plan: Plan) -> list[ColumnSummary]:
     """One per column, then one per pair."""
     names = [column.name for column in counts.schema.columns]
     used: dict[int, tuple[str, str]] = {}
     pairs = []
-    for term in fit.terms:
+    for term in terms:
         if isinstance(term, Table) and len(term.axes) == 2:
             name = " x ".join(names[feature] for feature in term.features)
             pairs.append(
@@ -59,7 +60,7 @@ def summarise_columns(counts: Counts, fit: Fit) -> list[ColumnSummary]:
         else:
             used |= dict.fromkeys(term.features, _detail(term, counts))
     singles = [
-        ColumnSummary(name, *used.get(i) or ("ignored", _why_ignored(i, counts, fit)))
+        ColumnSummary(name, *used.get(i) or ("ignored", _why_ignored(i, counts, plan)))
         for i, name in enumerate(names)
     ]
     return singles + pairs

@@ -1,33 +1,34 @@
-"""Trains on a table file, or cross-validates on it."""
+"""Trains on the counts of a table or of sparse features, and measures the result."""
 
 import logging
-import warnings
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from edgebayes_runtime import Array, InputError, Model, Results, blob
-from edgebayes_runtime.rows import Columns, cell_number, cell_text, plain_name
+from edgebayes_runtime import InputError, Model, Results, blob
 
-from ..data import DataPath, Table, open_table
+from ..counting.commands import blank_counts, open_source
+from ..counting.counts import Counts
+from ..counting.streaming import about, count_source
+from ..data import DataPath
 from ..evaluation import Evaluation, measure
 from ..fitting.budget import DEFAULT_BUDGET
 from ..progress import track
-from ..ranking import Ranking, rank_by_use
-from .estimator import NaiveBayes
+from ..ranking import Ranking, rank_by_tables, rank_by_use
+from ..sparse.counts import SparseCounts
+from .examples import Examples
 from .folds import assign_folds
-from .likelihoods import EVERY_OTHER
-from .schema import TableWarning, sampled
+from .learning import Fit, Settings
+from .likelihoods import Choice
 from .summary import ColumnSummary
 
 log = logging.getLogger("edgebayes")
 
 _FOLDS = 5
 _MOST_ROWS_HELD_OUT = 100_000
+_ROWS_TO_RANK = 8192
 
 
 @dataclass(frozen=True)
@@ -38,175 +39,88 @@ class TableTraining:
     columns: list[ColumnSummary]
     method: str
     held_out: Evaluation | None
-    held_out_by: str  # "rows" or "group"
+    held_out_by: str  # "rows", "group", or "none" for saved counts
     ranking: Ranking
     unlimited_accuracy: float | None  # with no budget, if the budget cost bins or columns
 
 
-@dataclass(frozen=True)
-class Examples:
-    columns: Columns
-    labels: Array
-    groups: Array | None
-    weights: Array | None
-    sources: list[int]  # the file's column of each feature
-
-    def __getitem__(self, rows: Array) -> "Examples":
-        columns = Columns(self.columns.names, [array[rows] for array in self.columns.arrays])
-        groups, weights = (
-            None if one is None else one[rows] for one in (self.groups, self.weights)
-        )
-        return Examples(columns, self.labels[rows], groups, weights, self.sources)
-
-    def fit(self, estimator: NaiveBayes) -> NaiveBayes:
-        return estimator.fit(self.columns, self.labels, self.weights, groups=self.groups)
+def _measured(results: Results, examples: Examples) -> Evaluation:
+    return measure(results, examples.labels.astype(str).tolist())
 
 
-def _labels(texts: list[str], place: str) -> Array:
-    """Whole numbers if all are, or else text, with one spelling of each class."""
-    spellings: dict[str, str] = {}
-    keys = {text: plain_name(text) if len(text) > 1 else text for text in set(texts)}
-    for text, _ in Counter(texts).most_common():
-        if spellings.setdefault(keys[text], text) != text:
-            log.warning("Taking class %r to be %r.", text, spellings[keys[text]])
-    numbers = [cell_number(text) for text in keys]
-    if all(text.removeprefix("-").isdecimal() and str(int(text)) == text for text in keys):
-        return np.array(texts).astype(np.int64)
-    if None not in numbers and len(keys) > max(len(texts) / 4, 20):
-        raise InputError(f"{place} holds measurements, not classes; choose another with --label")
-    return np.array([spellings[keys[text]] for text in texts])
-
-
-def examples_in(table: Table, label: str | None, group: str | None, weight: str | None) -> Examples:
-    label_at = table.require(label or "label", " (name the column of classes with --label)")
-    group_at, weight_at = (table.require(name) if name else None for name in (group, weight))
-    texts = list(map(cell_text, table.texts(label_at)))
-    labelled = np.flatnonzero([text is not None for text in texts])
-    if len(labelled) == 0:
-        raise InputError(f"{table.source}: column {table.names[label_at]!r} is empty")
-    if len(labelled) < len(table):
-        log.warning("Leaving out %d rows that have no class.", len(table) - len(labelled))
-    features = [i for i in range(len(table.names)) if i not in (label_at, group_at, weight_at)]
-    if not features:
-        raise InputError(f"{table.source}: the table has no column to learn from")
-    names = [table.names[i] for i in features] if table.has_header else None
-    weights = (
-        None
-        if weight_at is None
-        else np.array(list(map(cell_number, table.texts(weight_at))), float)
+def _cross_validate(
+    counts: Counts, examples: Examples, settings: Settings, folds: int
+) -> Evaluation:
+    assigned = assign_folds(
+        np.searchsorted(counts.classes, examples.labels), folds, examples.groups
     )
-    groups = None if group_at is None else np.array(table.texts(group_at), str)
-    whole = Examples(
-        Columns(names, [table.columns[i] for i in features]),
-        np.array(texts, object),
-        groups,
-        weights,
-        features,
-    )
-    examples = whole[labelled]
-    place = f"{table.source}: column {table.names[label_at]!r}"
-    return replace(examples, labels=_labels(examples.labels.tolist(), place))
-
-
-@contextmanager
-def _warnings_as_notices(source: str, are_shown: bool = True) -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", TableWarning)
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
-    for message in dict.fromkeys(str(warning.message) for warning in caught if are_shown):
-        log.warning("%s: %s.", source, message)
-
-
-def _cross_validate(examples: Examples, options: dict[str, Any], folds: int) -> Evaluation:
-    classes, indices = np.unique(examples.labels, return_inverse=True)
-    assigned = assign_folds(indices, folds, examples.groups)
     numbers = np.unique(assigned)
-    parts: list[Results] = []
-    truths: list[str] = []
+    parts = []
     for number in track(numbers, "Holding out", len(numbers)):
-        seen, unseen = examples[assigned != number], examples[assigned == number]
+        seen, unseen = (
+            examples[np.flatnonzero(own)] for own in (assigned != number, assigned == number)
+        )
         if seen.groups is not None and len(set(seen.groups)) < 2:
             seen = replace(seen, groups=None)
-        estimator = NaiveBayes(**options)
-        estimator.fit(seen.columns, seen.labels, seen.weights, groups=seen.groups, classes=classes)
-        parts.append(
-            estimator.model_.results(estimator.device_rows(unseen.columns), probabilities=True)
-        )
-        truths += map(str, unseen.labels)
-    return measure(Results.joined(parts), truths)
+        model = counts.emptied().add_examples(seen).fit(settings, seen).model
+        parts.append(model.results(unseen.inputs, probabilities=True))
+    return _measured(Results.joined(parts), examples[np.argsort(assigned, kind="stable")])
 
 
-def _held_out(estimator: NaiveBayes, examples: Examples) -> Evaluation | None:
-    """Refinement has already held every row out; pure counting has not."""
-    if own := estimator.fit_.held_out:
-        return measure(own.results, [str(label) for label in estimator.classes_[own.classes]])
-    if len(examples.labels) < 2 * _FOLDS or len(estimator.classes_) < 2:
+def _held_out(
+    counts: Counts, examples: Examples, settings: Settings, fit: Fit
+) -> Evaluation | None:
+    """Refinement has already held its rows out; pure counting has not."""
+    if own := fit.refinement:
+        return measure(own.held_out, counts.classes[own.classes].astype(str).tolist())
+    if len(examples) < 2 * _FOLDS or len(counts.classes) < 2:
         return None
-    some = np.random.default_rng(0).permutation(len(examples.labels))[:_MOST_ROWS_HELD_OUT]
-    return _cross_validate(examples[np.sort(some)], estimator.get_params(), _FOLDS)
+    some = examples.at_most(_MOST_ROWS_HELD_OUT)
+    is_little = _FOLDS * len(some) <= counts.rows and some.groups is None
+    if is_little and isinstance(counts.features, SparseCounts):  # whose rare features need all rows
+        model = counts.without(some).fit(settings).model
+        return _measured(model.results(some.inputs, probabilities=True), some)
+    return _cross_validate(counts, some, settings, _FOLDS)
 
 
-def _method(estimator: NaiveBayes) -> str:
-    recipe = estimator.fit_.recipe
-    if recipe is None:
+def _method(fit: Fit, rows: int) -> str:
+    if fit.refinement is None:
         return "pure counting"
+    recipe, seen = fit.refinement.recipe, len(fit.refinement.classes)
     steps = "counting" if recipe.deviation is None else "counting, refinement"
-    return f"{steps} and a temperature of {recipe.temperature:.2f}, chosen by cross-validation"
-
-
-def _by_feature(table: Table, examples: Examples, options: dict[str, Any]) -> dict[str, Any]:
-    """In a file, a column may be given by its number from 1, which counts the label's too."""
-    if not isinstance(choice := options.get("likelihood"), dict):
-        return options
-    by_feature: dict[str | int, str] = {}
-    for key, kind in choice.items():
-        index = None if key == EVERY_OTHER else table.require(str(key))
-        if index is not None and index not in examples.sources:
-            raise InputError(f"{table.source}: column {key!r} is not a feature")
-        by_feature[key if index is None else examples.sources.index(index)] = kind
-    return options | {"likelihood": by_feature}
-
-
-def train_on_table(
-    table: Table,
-    budget: int,
-    label: str | None,
-    *,
-    group: str | None = None,
-    weight: str | None = None,
-    **options: Any,
-) -> TableTraining:
-    examples = examples_in(table, label, group, weight)
-    options = _by_feature(table, examples, options)
-    with _warnings_as_notices(table.source):
-        estimator = examples.fit(NaiveBayes(budget=budget, **options))
-    with _warnings_as_notices(table.source, are_shown=False):
-        held_out, unlimited = _held_out(estimator, examples), None
-        if estimator.fit_.plan.costs_detail:
-            unlimited = _held_out(
-                examples.fit(NaiveBayes(budget=blob.MAX_BYTES, **options)), examples
-            )
-
-    by = "rows" if group is None else "group"
-    notes = {"accuracy": held_out and round(held_out.accuracy, 4), "held_out_by": [by]}
-    model = estimator.model_.with_notes(
-        notes | {"label": label if len(ascii(label)) <= 64 else None}
+    return (
+        f"{steps} and a temperature of {recipe.temperature:.2f}, chosen by cross-validation"
+        + f" on a sample of {seen:,} rows" * (seen < rows)
     )
-    some = examples[sampled(np.arange(len(examples.labels)))]
-    rows = estimator.device_rows(some.columns)
+
+
+def train_on_counts(
+    name: str, counts: Counts, examples: Examples | None, settings: Settings
+) -> TableTraining:
+    """`examples` are some or all of the counted rows, if any are at hand."""
+    with about(name):
+        fit = counts.fit(settings, examples)
+    held_out = unlimited = None
+    ranking, by = rank_by_tables(fit.model), "none"
+    if examples is not None:
+        with about(name, are_shown=False):
+            held_out = _held_out(counts, examples, settings, fit)
+            if fit.lost_detail and not fit.model.is_sparse:
+                ample = replace(settings, budget=blob.MAX_BYTES)
+                unlimited = _held_out(counts, examples, ample, counts.fit(ample, examples))
+        by = "rows" if examples.groups is None else "group"
+        if not sparse.issparse(examples.inputs):
+            rows = fit.model.rows(examples.at_most(_ROWS_TO_RANK).inputs)
+            ranking = rank_by_use(fit.model, rows)
     return TableTraining(
-        model,
-        len(examples.labels),
-        dict(sorted(Counter(map(str, examples.labels)).items())),
-        estimator.columns_,
-        _method(estimator),
+        fit.model,
+        counts.rows,
+        counts.rows_by_class,
+        fit.columns,
+        _method(fit, counts.rows),
         held_out,
         by,
-        rank_by_use(model, rows),
+        ranking,
         unlimited.accuracy if unlimited else None,
     )
 
@@ -218,15 +132,25 @@ def cross_validate(
     label: str | None = None,
     group: str | None = None,
     weight: str | None = None,
+    likelihood: Choice = "auto",
     budget: int = DEFAULT_BUDGET,
     **options: Any,
 ) -> Evaluation:
     """Trains a blob without each fold of a table in turn, and measures it on that fold. Folds are
     stratified, and keep together the rows that share a value in the column `group`."""
-    table = open_table(data)
-    examples = examples_in(table, label, group, weight)
-    if not 2 <= folds <= len(examples.labels):
-        raise InputError(f"--folds must be from 2 to the number of rows, {len(examples.labels)}")
-    options = _by_feature(table, examples, options) | {"budget": budget}
-    with _warnings_as_notices(table.source):
-        return _cross_validate(examples, options, folds)
+    source = open_source(
+        data, blank_counts(likelihood, label=label, weight=weight, group=group), options
+    )
+    if isinstance(source, list):
+        raise InputError(f"{data}: a table is needed here, not recordings")
+    settings = Settings(budget=budget, **options)
+    counts, examples = count_source(source, None, True)
+    assert examples is not None
+    if not 2 <= folds <= len(examples):
+        raise InputError(f"--folds must be from 2 to the number of rows, {len(examples)}")
+    if len(examples) < counts.rows:
+        log.warning(
+            "Using a sample of %s of the %s rows.", f"{len(examples):,}", f"{counts.rows:,}"
+        )
+    with about(source.name):
+        return _cross_validate(counts, examples, settings, folds)

@@ -10,10 +10,10 @@ from edgebayes_runtime import Array, blob
 from edgebayes_runtime.blob.front_ends import Bands
 
 from ..fitting import heavy_tails
-from ..fitting.budget import too_small, usable_bytes
+from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..fitting.moments import Moments
 from ..fitting.regimes import Split, assign_columns, find_splits, regime_priors
-from .fitted import NOTE_BYTES, Fitted, as_costs, empty_contents
+from .fitted import Fitted, as_costs, empty_contents
 from .noise import LEVELS_DB, Noisy
 
 FINEST_DB = 1 / 16
@@ -70,10 +70,10 @@ def _rows(features: Array, classes: Array, splits: list[Split], noisy: Noisy | N
     )
 
 
-def _most_separating(features: Array, classes: Array, count: int) -> Array:
-    by_class = Moments.of(features, classes, int(classes.max()) + 1)
+def most_separating(by_class: Moments) -> Array:
+    """The features, those that tell the classes apart best first."""
     separation = by_class.mean.var(axis=0) / (by_class.variance.mean(axis=0) + FINEST_DB**2)
-    return np.argsort(-separation, kind="stable")[:count]
+    return np.argsort(-separation, kind="stable")
 
 
 def _spreads(moments: Moments, levels: Array) -> Array:
@@ -94,6 +94,51 @@ def _span(features: Array, classes: Array) -> Array:
     ]
     marks = np.concatenate([np.quantile(features, [0.01, 0.99], axis=0), *own]).astype(float)
     return np.stack([marks.min(axis=0), marks.max(axis=0)])
+
+
+def planned(
+    bands: Bands,
+    labels: Sequence[str],
+    budget: int,
+    ranking: Array,
+    spans: dict[bool, Array],
+    splits: list[Split],
+    classes: Array | None,
+) -> tuple[Plan, blob.Contents]:
+    """The best plan that fits, with blank tables. `spans` are without noise, and perhaps with it;
+    `classes` are those of the windows that the splits move."""
+    for plan in _plans(len(splits), len(ranking), True in spans):
+        picks = np.sort(ranking[: plan.features])
+        lows, highs = spans[plan.with_noise][:, picks]
+        steps, origins, sizes = heavy_tails.even_bins(lows, highs, plan.bins, FINEST_DB)
+        regimes = (
+            [1] * len(labels)
+            if classes is None
+            else assign_columns(classes, splits[: plan.splits])[1]
+        )
+        regimes = [own + len(LEVELS_DB) * plan.with_noise for own in regimes]
+        tables = [np.zeros((size, sum(regimes))) for size in sizes]
+        grid = blob.GridBlock(steps, origins, np.zeros((len(picks), 2)), tables)
+        contents = replace(
+            empty_contents(bands, labels, regimes),
+            blocks=[grid],
+            picks=picks if plan.features < len(ranking) else None,
+        )
+        if (size := noted_size(contents)) <= usable_bytes(budget):
+            return plan, contents
+    raise too_small(budget, size, "the smallest model of these classes")
+
+
+def filled_grid(
+    blank: blob.Contents, moments: Moments, levels: Array, familiar: Array
+) -> blob.GridBlock:
+    """`moments` are by column and scored feature."""
+    (grid,) = blank.blocks
+    assert isinstance(grid, blob.GridBlock)
+    bins = grid.steps, grid.origins, map(len, grid.tables)
+    per_feature = zip(moments.mean.T, _spreads(moments, levels).T, *bins, strict=True)
+    tables = [as_costs(heavy_tails.bin_costs(*one), blank) for one in per_feature]
+    return replace(grid, familiar=familiar, tables=tables)
 
 
 def fit_band_model(
@@ -117,33 +162,12 @@ def fit_band_model(
     if noisy is not None:
         all_classes = np.concatenate([classes, classes[noisy.sources]])
         spans[True] = _span(np.concatenate([features, noisy.features]), all_classes)
-    ranking = _most_separating(features, classes, features.shape[1])
+    ranking = most_separating(Moments.of(features, classes, len(labels)))
 
-    for plan in _plans(len(splits), features.shape[1], noisy is not None):
-        picks = np.sort(ranking[: plan.features])
-        lows, highs = spans[plan.with_noise][:, picks]
-        steps, origins, sizes = heavy_tails.even_bins(lows, highs, plan.bins, FINEST_DB)
-        regimes = assign_columns(classes, splits[: plan.splits])[1]
-        regimes = [own + len(LEVELS_DB) * plan.with_noise for own in regimes]
-        tables = [np.zeros((size, sum(regimes))) for size in sizes]
-        grid = blob.GridBlock(steps, origins, np.zeros((len(picks), 2)), tables)
-        contents = replace(
-            empty_contents(bands, labels, regimes),
-            blocks=[grid],
-            picks=picks if plan.features < features.shape[1] else None,
-        )
-        if (size := len(blob.encode(contents)) + NOTE_BYTES) <= usable_bytes(budget):
-            break
-    else:
-        raise too_small(budget, size, "the smallest model of these classes")
-
+    plan, contents = planned(bands, labels, budget, ranking, spans, splits, classes)
     rows = _rows(features, classes, splits[: plan.splits], noisy if plan.with_noise else None)
-    scored = rows.features[:, picks]
+    scored = rows.features[:, contents.input_features]
     moments = Moments.of(scored, rows.columns, len(rows.levels))
-    per_feature = zip(
-        moments.mean.T, _spreads(moments, rows.levels).T, steps, origins, sizes, strict=True
-    )
-    tables = [as_costs(heavy_tails.bin_costs(*one), contents) for one in per_feature]
     familiar = np.stack([scored.min(axis=0), scored.max(axis=0)], axis=1).astype(float)
     priors = regime_priors(
         rows.columns, contents.column_classes * (len(LEVELS_DB) + 1) + rows.levels
@@ -151,7 +175,7 @@ def fit_band_model(
     contents = replace(
         contents,
         priors=np.round(priors / contents.nats_per_unit),
-        blocks=[replace(grid, familiar=familiar, tables=tables)],
+        blocks=[filled_grid(contents, moments, rows.levels, familiar)],
     )
     fitted = Fitted.of(contents, rows.features, rows.columns)
     if noisy is not None and plan.with_noise:

@@ -12,14 +12,15 @@ from edgebayes_runtime import Array, InputError, Model, blob
 from edgebayes_runtime.blob.front_ends import Bands, Baseline
 
 from ..data import Recording
+from ..drifting.reference import with_reference
+from ..drifting.windows import healthy_windows
 from ..fitting import heavy_tails
-from ..fitting.budget import too_small, usable_bytes
+from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..fitting.moments import Moments
 from .band_model import FINEST_DB
 from .fitted import (
     LEAST_NATS_PER_FEATURE,
     LEAST_RANGE_DB,
-    NOTE_BYTES,
     Fitted,
     Tolerances,
     as_costs,
@@ -119,11 +120,11 @@ def _folds(counts: Sequence[int], overlap: int) -> Array:
 
 def _held_out(
     features: Array, columns: Array, counts: Sequence[int], overlap: int, bands: Bands, bins: int
-) -> tuple[Array, Array]:
-    """Of windows that a model has not seen any part of: their cost over the usual one, and how far
+) -> tuple[Array, Array, Array]:
+    """Windows that a model has not seen any part of, their cost over the usual one, and how far
     they lie beyond its range."""
     folds, starts = _folds(counts, overlap), np.cumsum(counts)[:-1]
-    excesses, overshoots = [np.zeros(0)], [np.zeros(0)]
+    windows, excesses, overshoots = [np.zeros(0, int)], [np.zeros(0)], [np.zeros(0)]
     for fold in np.unique(folds):
         touched = [
             binary_dilation(own, np.ones(2 * overlap - 1))
@@ -136,9 +137,10 @@ def _held_out(
         if unseen.any():
             model = _fit(features[seen], columns[seen], bands, "", bins)
             costs = -model.log_likelihoods(features[unseen])
+            windows.append(np.flatnonzero(unseen))
             excesses.append((costs - model.usual_costs).min(axis=1))
             overshoots.append(model.overshoots(features[unseen]))
-    return np.concatenate(excesses), np.concatenate(overshoots)
+    return np.concatenate(windows), np.concatenate(excesses), np.concatenate(overshoots)
 
 
 def _snapshot_notes(recordings: Sequence[Recording], rate: int) -> dict[str, list[float]]:
@@ -169,13 +171,17 @@ def fit_baseline(
         columns = _operating_points(features, speeds, most)
         for bins in (*_FINER_BINS, coarsest):
             fitted = _with_speeds(_fit(features, columns, bands, label, bins), speeds, columns)
-            if (size := len(blob.encode(fitted.contents)) + NOTE_BYTES) <= usable_bytes(budget):
-                excesses, overshoots = _held_out(features, columns, counts, overlap, bands, bins)
+            if (size := noted_size(fitted.contents)) <= usable_bytes(budget):
+                held, excesses, overshoots = _held_out(
+                    features, columns, counts, overlap, bands, bins
+                )
                 nats = max(with_headroom([excesses]), LEAST_NATS_PER_FEATURE * features.shape[1])
                 range_db = max(with_headroom([overshoots]), LEAST_RANGE_DB)
                 odd = (excesses > nats) | (overshoots > range_db)
                 notes = _snapshot_notes(recordings, bands.sample_rate)
                 model = fitted.export(Tolerances(1.0, range_db, nats), notes)
+                sample = healthy_windows(model, features, counts, held[odd], overlap)
+                model = with_reference(model, sample, budget)
                 windows = sum(-(-count // overlap) for count in counts)
                 return BaselineFit(model, windows, float(odd.mean()) if len(odd) else None)
     raise too_small(budget, size, "the smallest model of a healthy machine")

@@ -11,6 +11,7 @@ from edgebayes_runtime.blob.front_ends import Bands, FrontEnd
 from edgebayes_runtime.blob.orders import FAULTS, Orders, columns
 from edgebayes_runtime.rows import plain_name
 
+from ..counting.cluster import Cluster
 from ..data import Recording
 from .band_model import IDEAL_BINS, BandFit, fit_band_model
 from .fitted import Fitted, Trial, cross_validate
@@ -60,9 +61,9 @@ class Outcome(NamedTuple):
 
 
 def read_labelled(
-    recordings: Sequence[Recording], labels: list[str], front_end: FrontEnd
+    recordings: Sequence[Recording], labels: list[str], front_end: FrontEnd, cluster: Cluster | None
 ) -> Labelled:
-    found = extract_features(recordings, front_end)
+    found = extract_features(recordings, front_end, cluster=cluster)
     usable = [np.isfinite(own[:, 0]) for own in found]
     counts = [int(own.sum()) for own in usable]
     classes = np.repeat([labels.index(str(one.label)) for one in recordings], counts)

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgebayes_runtime import Array, Model, blob
 from edgebayes_runtime.blob.front_ends import FrontEnd
-from edgebayes_runtime.results import UNFAMILIAR
+from edgebayes_runtime.results import ANSWER, UNFAMILIAR
 
 from ..fitting.calibration import fit_temperature
 from ..fitting.heavy_tails import MAX_COST_NATS
@@ -16,7 +16,6 @@ from ..progress import track
 from .holdout import NEVER_TESTED
 from .noise import Noisy
 
-NOTE_BYTES = 160
 LEAST_RANGE_DB = 10.0
 LEAST_NATS_PER_FEATURE = 0.5
 _FAMILIAR_QUANTILE = 0.995  # for each of two tests, against a promise of 98% for both
@@ -128,6 +127,7 @@ class Trial(NamedTuple):
     tolerances: Tolerances
     right: Array
     unfamiliar: Array
+    answers: Array  # zeros for windows that are never held out
 
 
 Fit = Callable[[Array], Fitted]  # on the windows that a mask selects
@@ -170,8 +170,10 @@ def cross_validate(
     models = [(fit(folds != n), folds == n) for n in track(numbers, "Holding out", len(numbers))]
     tolerances = _tolerances(models, features, classes, noisy)
     right, unfamiliar = np.zeros((2, len(classes)), bool)
+    answers = np.zeros(len(classes), ANSWER)
     for model, unseen in models:
         results = model.export(tolerances).results(features[unseen])
+        answers[unseen] = results.answers
         right[unseen] = results.class_index == classes[unseen]
         unfamiliar[unseen] = results.answers["status"] == UNFAMILIAR
-    return Trial(tolerances, right, unfamiliar)
+    return Trial(tolerances, right, unfamiliar, answers)

@@ -3,8 +3,12 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from statistics import median_high
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,22 +23,26 @@ from edgebayes_runtime.blob.front_ends import (
     FrontEnd,
 )
 
+from ..counting.cluster import Cluster
 from ..data import Recording
 from ..progress import track
 from .windows import answered_windows, check_fit, window_count
 
 log = logging.getLogger("edgebayes")
 
+Result = TypeVar("Result")
+
 # Recorders' anti-alias filters differ above this part of the rate, which gives the recorder away.
 _TRUSTED_PART_OF_RATE = 0.4
 _OCTAVES = 3
+_MOST_PARTS = 1024
 _SECONDS_PER_WINDOW = 0.125
 _SHORTEST_FOR_MORE = 1024  # samples: a window is not shortened further just to get more of them
 
 
 def _default_window(recordings: Sequence[Recording], rate: int, fewest: int) -> int:
     wanted = min(max(2 ** math.ceil(math.log2(rate * _SECONDS_PER_WINDOW)), 256), 8192)
-    typical = median_high(recording.instants * rate // recording.rate for recording in recordings)
+    typical = median_high(one.longest_stretch * rate // one.rate for one in recordings)
     while wanted > _SHORTEST_FOR_MORE and typical < fewest * wanted:
         wanted //= 2
     return max(min(wanted, 1 << max(typical.bit_length() - 1, 0)), MIN_WINDOW)
@@ -120,30 +128,90 @@ def _overlapped(samples: Array, overlap: int, model: Model) -> Array:
     return features
 
 
-def extract_features(
-    recordings: Sequence[Recording], front_end: FrontEnd, overlap: int = 1
-) -> list[Array]:
-    """Per recording, the features of its windows: NaN for those that are unusable. Band windows
-    may overlap, so that each sample is in `overlap` of them."""
+@dataclass
+class Unusable:
+    """Windows that are left out, by cause, and the first file that has one."""
+
+    causes: Counter[str] = field(default_factory=Counter)
+    example: Path | None = None
+
+    def add(self, causes: Iterable[str], example: Path | None) -> None:
+        self.causes.update(causes)
+        self.example = self.example or example
+
+    def report(self, total: int) -> None:
+        causes = ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in self.causes.items())
+        if self.causes.total() == total:
+            raise InputError(f"no window is usable ({causes}), starting with {self.example}")
+        if self.causes:
+            log.warning("Leaving out unusable windows (%s), the first in %s.", causes, self.example)
+
+
+def window_features(
+    recordings: Sequence[Recording], front_end: FrontEnd, unusable: Unusable, overlap: int = 1
+) -> Iterator[tuple[Recording, Array]]:
+    """The features of some windows at a time: NaN for those that are unusable. Band windows may
+    overlap, so that each sample is in `overlap` of them."""
     model = feature_extractor(front_end)
-    check_fit(recordings, model)
     total = sum(window_count(recording, model) for recording in recordings)
-    found = {id(one): [np.empty((0, model.feature_count), np.float32)] for one in recordings}
-    unusable: Counter[str] = Counter()
-    example = None
     answered = answered_windows(recordings, model)
     for windows, results in track(answered, "Reading recordings", total, lambda one: len(one[0])):
         assert results.features is not None
         features = results.features
         if (results.class_index < 0).any():
-            unusable.update(str(result.reason) for result in results if result.label is None)
-            example = example or windows.recording.path
+            causes = (str(result.reason) for result in results if result.label is None)
+            unusable.add(causes, windows.recording.path)
         elif overlap > 1:
             features = _overlapped(windows.samples, overlap, model)
-        found[id(windows.recording)].append(features)
-    if unusable:
-        causes = ", ".join(f"{count} {why.replace('_', ' ')}" for why, count in unusable.items())
-        if unusable.total() == total:
-            raise InputError(f"no window is usable ({causes}), starting with {example}")
-        log.warning("Leaving out unusable windows (%s), the first in %s.", causes, example)
+        yield windows.recording, features
+
+
+Work = Callable[[Sequence[Recording], Unusable], Result]
+
+
+def _on_a_worker(work: Work[Result], recordings: Sequence[Recording]) -> tuple[Result, Unusable]:
+    unusable = Unusable()
+    return work(recordings, unusable), unusable
+
+
+def by_parts(
+    recordings: Sequence[Recording],
+    front_end: FrontEnd,
+    work: Work[Result],
+    cluster: Cluster | None,
+) -> Iterator[Result]:
+    """What `work` makes of all the recordings or, on a cluster, of each run of them in turn."""
+    model, unusable = feature_extractor(front_end), Unusable()
+    check_fit(recordings, model)
+    if cluster is None:
+        yield work(recordings, unusable)
+    else:
+        step = -(-len(recordings) // _MOST_PARTS)
+        starts = range(0, len(recordings), step)
+        tasks = (partial(_on_a_worker, work, recordings[at : at + step]) for at in starts)
+        for result, own in track(cluster.results(tasks), "Reading recordings", len(starts)):
+            unusable.add(own.causes, own.example)
+            yield result
+    unusable.report(sum(window_count(recording, model) for recording in recordings))
+
+
+def _features_by_recording(
+    front_end: FrontEnd, overlap: int, recordings: Sequence[Recording], unusable: Unusable
+) -> list[Array]:
+    found = {
+        id(one): [np.empty((0, len(front_end.feature_names)), np.float32)] for one in recordings
+    }
+    for recording, features in window_features(recordings, front_end, unusable, overlap):
+        found[id(recording)].append(features)
     return [np.concatenate(parts) for parts in found.values()]
+
+
+def extract_features(
+    recordings: Sequence[Recording],
+    front_end: FrontEnd,
+    overlap: int = 1,
+    cluster: Cluster | None = None,
+) -> list[Array]:
+    """Per recording, all of its window_features."""
+    work = partial(_features_by_recording, front_end, overlap)
+    return [own for part in by_parts(recordings, front_end, work, cluster) for own in part]

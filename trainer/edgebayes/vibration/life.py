@@ -12,9 +12,10 @@ from edgebayes_runtime import Array, InputError, Model, blob
 from edgebayes_runtime.blob.front_ends import Bands, Life
 
 from ..data import DataPath, Recording
-from ..fitting.budget import too_small, usable_bytes
+from ..drifting.reference import Sample, with_reference
+from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..progress import track
-from .fitted import NOTE_BYTES, as_costs, empty_contents
+from .fitted import as_costs, empty_contents
 from .front_end import extract_features
 from .inputs import RecordingInputs
 from .windows import answered_windows
@@ -169,9 +170,13 @@ def fit_life(recordings: Sequence[Recording], bands: Bands, budget: int) -> Life
     )
     lives = lives.where(np.isfinite(lives.features[:, 0]))
     model = Model(blob.encode(_fit(lives, front_end)))
-    if (size := len(model.blob) + NOTE_BYTES) > usable_bytes(budget):
+    if (size := noted_size(model.contents)) > usable_bytes(budget):
         raise too_small(budget, size, "a model of remaining life")
-    return LifeFit(model, len(lives.left_s), _held_out(lives, front_end))
+    results = model.results(lives.features)
+    sample = Sample(results, lives.features, results.class_index.clip(0), lives.specimens)
+    return LifeFit(
+        with_reference(model, sample, budget), len(lives.left_s), _held_out(lives, front_end)
+    )
 
 
 def evaluate_life(model: Model, data: DataPath, **options: Any) -> LifeFigures:

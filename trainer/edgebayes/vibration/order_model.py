@@ -18,10 +18,10 @@ from edgebayes_runtime.blob.orders import (
 from edgebayes_runtime.rows import plain_name
 
 from ..fitting import heavy_tails
-from ..fitting.budget import too_small, usable_bytes
+from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..fitting.moments import Moments
 from ..fitting.regimes import assign_columns, find_splits, regime_priors
-from .fitted import NOTE_BYTES, Fitted, as_costs, empty_contents
+from .fitted import Fitted, as_costs, empty_contents
 
 GROUPS = {
     "combs": (*FAULTS, LEADS[0]),  # the lead tells the two races apart when both combs are clear
@@ -89,6 +89,6 @@ def fit_order_model(
         tables = [as_costs(heavy_tails.bin_costs(*one), frame) for one in per_feature]
         block = blob.GridBlock(grid[0], grid[1], familiar, tables)
         contents = replace(frame, priors=priors, blocks=[block], picks=picks)
-        if (size := len(blob.encode(contents)) + NOTE_BYTES) <= usable_bytes(budget):
+        if (size := noted_size(contents)) <= usable_bytes(budget):
             return Fitted.of(contents, features, owners)
     raise too_small(budget, size, "the smallest model of these classes")

@@ -9,8 +9,8 @@ from scipy.special import entr
 from edgebayes_runtime import Array, blob
 from edgebayes_runtime.blob.front_ends import Bands
 
-from ..fitting.budget import too_small, usable_bytes
-from .fitted import NOTE_BYTES, Fitted, as_costs, empty_contents
+from ..fitting.budget import noted_size, too_small, usable_bytes
+from .fitted import Fitted, as_costs, empty_contents
 
 RATE = 100
 WINDOW = 1024  # so 512 bins
@@ -49,6 +49,6 @@ def fit_simple_model(
     frame = empty_contents(bands, labels, [1] * len(labels))
     tables = list(as_costs(-np.log(np.stack([1 - chances, chances], axis=1)), frame))
     contents = replace(frame, blocks=[blob.BernoulliBlock(thresholds, tables)])
-    if (size := len(blob.encode(contents)) + NOTE_BYTES) > usable_bytes(budget):
+    if (size := noted_size(contents)) > usable_bytes(budget):
         raise too_small(budget, size, "the simple recipe for these classes")
     return Fitted.of(contents, features, classes)

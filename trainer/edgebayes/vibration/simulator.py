@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.files import replacing
 
 from ..progress import track
+from ..wav_writing import write_wav
 from .bearings import CATALOGUE
 from .machine import Machine
 
@@ -71,8 +71,7 @@ def simulate(
         name = f"{label}/simulated_{specimen + 1}_load{round(100 * load)}.wav"
         (root / label).mkdir(parents=True, exist_ok=True)
         signal = bearing_signal(label, seconds, rate, speed, load, specimen, seed)
-        with replacing(root / name) as draft:
-            soundfile.write(draft, signal, rate, "FLOAT")
+        write_wav(root / name, signal, rate)
         rows.append((name, label, f"{label}_{specimen + 1}", round(speed), load))
     with replacing(manifest) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)

@@ -6,18 +6,26 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgebayes_runtime import InputError, Model, blob
+from edgebayes_runtime import InputError, Model
 from edgebayes_runtime.blob.front_ends import Bands
 
+from ..counting.cluster import Cluster
+from ..counting.counts import Counts
 from ..data import Recording
+from ..drifting.reference import with_reference
+from ..drifting.windows import held_out_windows
+from ..fitting.alignment import with_aligned_rows
 from . import simple_model
 from .bearings import Numbers, named_bearings
 from .classes import Labelled, Outcome, read_labelled, train_bands, train_orders, train_simple
+from .counted_model import counted_model
+from .counting import count_recordings, labels_of
+from .counts import WindowCounts
 from .front_end import choose_bands, choose_rate
-from .holdout import BY_TIME
+from .holdout import BY_TIME, NOT_HELD_OUT
 from .life import LifeFigures, fit_life
 from .order_front_end import design_orders
-from .windows import at_speed, on_axis
+from .windows import at_speed
 
 log = logging.getLogger("edgebayes")
 
@@ -25,7 +33,7 @@ log = logging.getLogger("edgebayes")
 @dataclass(frozen=True)
 class ClassSummary:
     label: str
-    recordings: int
+    recordings: int | None  # which counts do not know
     windows: int
     regimes: int
     held_out_by: str  # "group", "recording", "time" or "none"
@@ -50,16 +58,7 @@ def _labels_of(recordings: Sequence[Recording]) -> list[str]:
     if all(recording.label is None for recording in recordings):
         log.warning("No recording has a class, so all are taken to be of a healthy machine.")
         return ["normal"]
-    for recording in recordings:
-        if recording.label is None:
-            raise InputError(
-                f"{recording.path} has no class: put recordings in a sub-folder per class, or "
-                "list them in a manifest with the columns file and label"
-            )
-    labels = sorted({str(recording.label) for recording in recordings})
-    if len(labels) > blob.MAX_COLUMNS:
-        raise InputError(f"{len(labels):,} classes; a model holds at most {blob.MAX_COLUMNS:,}")
-    return labels
+    return labels_of(recordings)
 
 
 def _refuse(what: str, **options: object) -> None:
@@ -69,7 +68,11 @@ def _refuse(what: str, **options: object) -> None:
 
 
 def _summed_up(
-    recordings: Sequence[Recording], data: Labelled, outcome: Outcome, label_column: str | None
+    recordings: Sequence[Recording],
+    data: Labelled,
+    outcome: Outcome,
+    label_column: str | None,
+    budget: int,
 ) -> RecordingTraining:
     fitted, trial = outcome.fitted, outcome.trial
     accuracy = data.share(trial.right)
@@ -89,8 +92,10 @@ def _summed_up(
         )
         for index, label in enumerate(data.labels)
     ]
+    model = fitted.export(trial.tolerances, notes)
+    model = with_reference(model, held_out_windows(model, recordings, data, trial), budget)
     return RecordingTraining(
-        fitted.export(trial.tolerances, notes),
+        with_aligned_rows(model, budget),
         summaries,
         accuracy,
         data.share(trial.unfamiliar),
@@ -114,18 +119,29 @@ def _train_healthy(
     return RecordingTraining(model, [summary], unfamiliar=unfamiliar)
 
 
+def train_on_counts(counts: Counts, budget: int) -> RecordingTraining:
+    assert isinstance(counts.features, WindowCounts)
+    model, plan = counted_model(counts.features, counts.classes.tolist(), budget)
+    summaries = [
+        ClassSummary(label, None, windows, 1, NOT_HELD_OUT, None)
+        for label, windows in counts.rows_by_class.items()
+    ]
+    return RecordingTraining(model, summaries, bins=plan.bins, features_kept=plan.features)
+
+
 def train_on_recordings(
     recordings: Sequence[Recording],
     budget: int,
     label_column: str | None,
+    cluster: Cluster | None = None,
     *,
+    refine: bool = True,
     window: int | None = None,
     rate: int | None = None,
     shares: bool = False,
     simple: bool = False,
     noise: bool = True,
     rpm: float | None = None,
-    axis: int | None = None,
     bearing: str | Sequence[str] | None = None,
     geometry: Numbers | Sequence[Numbers] | None = None,
     orders: Numbers | Sequence[Numbers] | None = None,
@@ -133,7 +149,7 @@ def train_on_recordings(
     unit: str | None = None,
     sensitivity: float | None = None,
 ) -> RecordingTraining:
-    recordings = on_axis(at_speed(recordings, rpm), axis)
+    recordings = at_speed(recordings, rpm)
     bearings = named_bearings(bearing, geometry, orders)
     if not bearings:
         _refuse(
@@ -142,6 +158,12 @@ def train_on_recordings(
             unit=unit,
             sensitivity=sensitivity,
         )
+    if not refine:
+        _refuse("--counting", bearing=bearing, geometry=geometry, orders=orders, simple=simple)
+        counts = count_recordings(
+            recordings, Counts(), cluster, rate=rate, window=window, shares=shares
+        )
+        return train_on_counts(counts, budget)
     if label_column is None and any(recording.rul_s is not None for recording in recordings):
         _refuse(
             "remaining life",
@@ -150,6 +172,7 @@ def train_on_recordings(
             orders=orders,
             shares=shares,
             simple=simple,
+            workers=cluster,
         )
         life = fit_life(recordings, choose_bands(recordings, rate, window), budget)
         return RecordingTraining(life.model, [], life=life.held_out)
@@ -161,7 +184,7 @@ def train_on_recordings(
                 "one class cannot teach a bearing's faults: use `edgebayes bearing`, which needs "
                 "no recordings, or leave the bearing out to learn what is healthy"
             )
-        _refuse("one class", simple=simple)
+        _refuse("one class", simple=simple, workers=cluster)
         bands = choose_bands(recordings, rate, window, shares=shares, fewest_windows=8)
         return _train_healthy(recordings, labels[0], bands, budget)
     if bearings:
@@ -169,17 +192,17 @@ def train_on_recordings(
         front_end = design_orders(
             bearings, choose_rate(recordings, rate), ignore, unit, sensitivity
         )
-        data = read_labelled(recordings, labels, front_end)
+        data = read_labelled(recordings, labels, front_end, cluster)
         outcome = train_orders(data, front_end, budget)
     elif simple:
         rate = rate or min(simple_model.RATE, choose_rate(recordings, None))
         bands = simple_model.even_bands(
             choose_bands(recordings, rate, window or simple_model.WINDOW)
         )
-        data = read_labelled(recordings, labels, bands)
+        data = read_labelled(recordings, labels, bands, cluster)
         outcome = train_simple(data, bands, budget)
     else:
         bands = choose_bands(recordings, rate, window, shares=True, level=not shares)
-        data = read_labelled(recordings, labels, bands)
+        data = read_labelled(recordings, labels, bands, cluster)
         outcome = train_bands(recordings, data, bands, budget, noise)
-    return _summed_up(recordings, data, outcome, label_column)
+    return _summed_up(recordings, data, outcome, label_column, budget)

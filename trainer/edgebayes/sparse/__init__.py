@@ -1,0 +1,1 @@
+"""Models of sparse features, of which there may be millions: count, select, refine."""
