@@ -18,7 +18,8 @@ import edgebayes
 import gateways
 from edgebayes.reporting import accuracy, likelihoods, spectra, survey, timeline, walk, wording
 from edgebayes_runtime import InputError, Model, blob
-from support import assert_refused, cli, model_of
+from edgebayes_runtime.explanation import feature_names
+from support import assert_refused, awkward_rows, cli, model_of, random_model
 
 
 def reported(model, data, folder, **options):
@@ -332,3 +333,19 @@ def test_all_of_cwru_makes_a_small_page(public_data, tmp_path):
     (tmp_path / "6205.ebb").write_bytes(gateways.bearing_file())
     result, page = reported(tmp_path / "6205.ebb", public_data / "vibration/cwru", tmp_path)
     assert result.size_bytes < 2_000_000 and "54 recordings" in page["verdict"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_model_on_awkward_rows(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    model = random_model(random)
+    rows = awkward_rows(random, int(random.choice([2, 60])), model.feature_count)
+    frame = pd.DataFrame(rows, columns=feature_names(model.contents))
+    for feature, names in model.contents.categories.items():
+        frame[frame.columns[feature]] = random.choice([*names, "other"], len(rows))
+    if seed % 3:
+        frame["label"] = random.choice(model.classes, len(rows))
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    result, _ = reported(model, tmp_path / "rows.csv", tmp_path)
+    assert f" {len(list(edgebayes.predict(model, tmp_path / 'rows.csv')))} row" in result.verdict
+    assert not re.search(r"\b(nan|inf)\b", (tmp_path / "report.html").read_text("utf-8"))
