@@ -15,10 +15,11 @@ from .wording import size
 
 EMULATED_INPUTS = 16
 _PARTS = {
-    **dict.fromkeys([*blob.blocks.BLOCKS, b"TEXT"], "likelihoods"),
+    **dict.fromkeys([*blob.blocks.BLOCKS, b"TEXT", b"SPRS"], "likelihoods"),
     **dict.fromkeys([b"CLAS", b"feat", b"cats"], "names"),
     **dict.fromkeys([*blob.front_ends.FRONT_ENDS, b"PICK", b"XFRM"], "preparing the input"),
     b"HEAD": "priors and limits",
+    b"drft": "reference for drift",
 }
 _REST = "notes and framing"
 
@@ -32,7 +33,7 @@ class Emulation(NamedTuple):
 def blob_parts(model: Model) -> list[Bar]:
     sizes: dict[str, int] = {}
     for tag, section in blob.sections(model.blob):
-        if tag in _PARTS:
+        if tag in _PARTS and section:
             sizes[_PARTS[tag]] = sizes.get(_PARTS[tag], 0) + len(section)
     sizes[_REST] = len(model.blob) - sum(sizes.values())
     ordered = sorted(sizes.items(), key=lambda pair: -pair[1])

@@ -124,8 +124,9 @@ def _unit_if_skewed(values: Array, x: Axis) -> float | None:
 
 def _logarithmic(x: Axis, unit: float) -> Axis:
     """For the arcsinh of values in this unit, which keeps zero and signs."""
-    powers = np.arange(np.ceil(np.log10(2 * unit)), np.log10(max(-x.low, x.high)) + 0.01)
-    sizes = 10 ** powers[:: len(powers) // 4 + 1]
+    powers = np.arange(np.ceil(np.log10(unit)), np.log10(max(-x.low, x.high)))
+    sizes = 10 ** powers[:: len(powers) // 5 + 1]
+    sizes = np.append(sizes, 3 * sizes) if len(sizes) < 3 else sizes
     ticks = [
         (np.arcsinh(at / unit), number(at)) for at in (*-sizes, 0, *sizes) if x.low <= at <= x.high
     ]

@@ -39,12 +39,14 @@ class Told(NamedTuple):
 
     @property
     def reasons(self) -> list[tuple[str, float]]:
-        """The strongest for the answer, and the strongest against it."""
+        """The strongest for the answer, the strongest against it, and what is left."""
         clues = [(one.description, one.evidence) for one in self.why.contributions]
         clues.append(("how common the two classes are", self.why.prior))
         clues.sort(key=lambda clue: -clue[1])
-        against = [clue for clue in clues[-1:] if clue[1] < 0]
-        return [clue for clue in clues[:_REASONS] if clue[1] > 0] + against
+        shown = [clue for clue in clues[:_REASONS] if clue[1] > 0]
+        shown += [clue for clue in clues[-1:] if clue[1] < 0]
+        rest = self.why.lead - sum(nats for _, nats in shown)
+        return shown + [("all the rest, together", rest)] * (len(clues) > len(shown))
 
 
 def _told(survey: Survey, case: Case) -> Told:

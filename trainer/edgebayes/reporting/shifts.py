@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..drifting.findings import Drift
+from ..drifting.findings import Drift, FeatureShares
 
 _MOST_ROWS = 16
 _MOST_FEATURES = 3
+_NOTABLE_SHARE = 0.1  # of the inputs, that changed their bin
 
 
 class Shift(NamedTuple):
@@ -36,10 +37,12 @@ def _shifts(title: str, rows: Sequence[Shift]) -> Shifts:
 def shifts(drift: Drift) -> list[Shifts]:
     """Of the classes, of the features that alerts name, and of those that moved the most."""
     named = {alert.subject for alert in drift.alerts}
-    features = sorted(
-        drift.features,
-        key=lambda one: (one.name not in named, -np.abs(np.subtract(one.seen, one.usual)).sum()),
-    )
+
+    def weight(one: FeatureShares) -> float:
+        return (one.name in named) + float(np.abs(np.subtract(one.seen, one.usual)).sum()) / 2
+
+    ranked = sorted(drift.features, key=weight, reverse=True)
+    features = ranked[:1] + [one for one in ranked[1:] if weight(one) > _NOTABLE_SHARE]
     classes = [Shift(one.label, one.usual, one.seen) for one in drift.classes]
     found = [_shifts("Answers", classes)] * (len(classes) > 1) + [
         _shifts(one.name, list(map(Shift, one.bins, one.usual, one.seen)))

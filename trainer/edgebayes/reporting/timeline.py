@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from edgebayes_runtime import Array
 
 _STRETCHES = 400  # at most, and at least half as many
-_PENDING = 5000  # entries of a series that may wait to be summed
+_PENDING = 30_000  # entries that may wait to be summed
 _GAP = 5  # times the usual distance between entries
 
 
@@ -58,7 +58,7 @@ class Timeline:
                 part = Series(times[known], np.ones(len(values)), values, values, values)
                 self._parts[topic, name].append(part)
                 self._pending += len(values)
-        if self._pending > _PENDING * len(self._parts):
+        if self._pending > _PENDING + _STRETCHES * len(self._parts):
             self._parts.update({key: [self._summed(own)] for key, own in self._parts.items()})
             self._pending = 0
 

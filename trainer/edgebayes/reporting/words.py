@@ -9,26 +9,21 @@ import numpy as np
 from scipy.special import logsumexp
 
 from edgebayes_runtime import Array, Explanation, Model
+from edgebayes_runtime.terms import WORD, cut
 from edgebayes_runtime.texts import TextRows
 
 from .charts import Bar, class_colours
 from .wording import change
 
-_READ_BYTES = 150_000  # of the sample's texts
+_READ_BYTES = 80_000  # of the sample's texts
 _MOST_TERMS = 10
 _LONGEST_QUOTE = 700
 _FULL_TINT_NATS = 1.5
-_UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff\U00020000-\U0003ffff"  # scripts whose words touch
-_WORD_EDGE = rf"(?!(?<=[^\W{_UNSPACED}])[^\W{_UNSPACED}])"
 
 
 class Piece(NamedTuple):
     text: str
     tint: float  # from -1, for the rival, to 1
-
-
-def _decoded(rows: TextRows, row: int) -> list[str]:
-    return [text.decode(errors="replace") for text in rows.encoded(row)]
 
 
 def leading_terms(model: Model, rows: TextRows) -> dict[str, list[Bar]]:
@@ -66,21 +61,29 @@ def leading_terms(model: Model, rows: TextRows) -> dict[str, list[Bar]]:
     }
 
 
+def _evidence(text: str, terms: list[tuple[str, float]]) -> Array:
+    """Per letter, that of the terms which it is part of."""
+    data, nats = text.encode(), np.zeros(len(text))
+    words = cut([data], 1 << WORD, places=True).places
+    edges = {len(data[:at].decode()) for at in (*words["start"], *words["end"])}
+    for term, evidence in terms:
+        for match in re.finditer(r"\s+".join(map(re.escape, term.split())), text, re.IGNORECASE):
+            nats[slice(*match.span())] += evidence * edges.issuperset(match.span())
+    return nats
+
+
 def quotes(model: Model, row: Any, why: Explanation) -> list[list[Piece]]:
-    """The row's texts, cut where the evidence of their words changes."""
+    """The start of each of the row's texts, cut where the evidence of its words changes."""
     if not isinstance(row, TextRows) or why.runner_up is None:
         return []
     winner, rival = map(model.classes.tolist().index, (why.winner, why.runner_up))
     found = []
-    for which, whole in enumerate(_decoded(row, 0)):
+    for which, data in enumerate(row.encoded(0)):
+        whole = data.decode(errors="replace")
         text = whole[:_LONGEST_QUOTE] + "…" * (len(whole) > _LONGEST_QUOTE)
-        nats = np.zeros(len(text))
-        for term, weights in model.terms(whole, which):
-            words = r"\s+".join(map(re.escape, term.split()))
-            for match in re.finditer(_WORD_EDGE + words + _WORD_EDGE, text, re.IGNORECASE):
-                if weights is not None:
-                    nats[slice(*match.span())] += weights[winner] - weights[rival]
-        tints = np.round(np.clip(nats / _FULL_TINT_NATS, -1, 1) * 5) / 5
+        known = model.terms(data, which)
+        terms = [(term, own[winner] - own[rival]) for term, own in known if own is not None]
+        tints = np.round(np.clip(_evidence(text, terms) / _FULL_TINT_NATS, -1, 1) * 5) / 5
         runs = groupby(zip(text, tints.tolist(), strict=True), key=lambda pair: pair[1])
         found.append([Piece("".join(letter for letter, _ in run), tint) for tint, run in runs])
     return [quote for quote in found if quote]
