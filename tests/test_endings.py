@@ -30,6 +30,8 @@ COMMANDS = [
     "explain rows.ebb rows.csv",
     "inspect rows.ebb",
     "drift rows.ebb rows.csv",
+    "reference rows.ebb rows.csv -o old.ebb",
+    "report rows.ebb rows.csv -o report.html",
     "validate rows.ebb rows.csv --target cortex-m0",
     "emulate --target cortex-m0",
     "flash rows.ebb --port PORT",

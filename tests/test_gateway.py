@@ -335,6 +335,9 @@ def test_sigterm_ends_it_while_nobody_reads(simulated_model, tmp_path):
         ("--rpm", "needs a value"),
         ("--rpm 1 --colour red", "no option --colour"),
         ("--rpm 1 --format le:s17/16", "--format cannot"),
+        ("--rpm 1 --channels 65", "from 1 to 64"),
+        ("--rpm 1 --model huge", "16 MiB"),
+        ("--settings huge", "less than 16 KB"),
         ("--rpm 1 --format csv", "--format text"),
         ("--rpm 1 --rate 48000", "--rate 48000"),
         ("--rpm 1 --axes 1,2", "takes 1"),
@@ -348,6 +351,8 @@ def test_sigterm_ends_it_while_nobody_reads(simulated_model, tmp_path):
     ],
 )
 def test_bad_usage_gets_one_line(options, words, model):
+    with model.with_name("huge").open("wb") as hollow:
+        hollow.truncate(1 << 36)
     done = attempt(b"", model, *options.split(), cwd=model.parent)
     assert (done.returncode, done.stdout) == (2, b"")
     assert words in done.stderr.decode() and done.stderr.count(b"\n") == 1

@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-#define SEPARATORS ",;\t"
 #define MOST_QUOTED_LINES 100 /* or a stray quote would hold up all that follows */
 
 static int is_separator(const Table *table, int byte) {
     return table->separator != 0 ? byte == table->separator
-                                 : byte != 0 && strchr(SEPARATORS, byte) != NULL;
+                                 : byte != 0 && strchr(CELL_SEPARATORS, byte) != NULL;
 }
 
 /* Quotes count only around a whole cell, and two within one close it and open it again. */

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #define LONGEST_NUMBER 64
+#define NAMES_SOUGHT 32 /* to tell a header from a row */
 
 static int is_gap(char byte) { return byte == '_' || is_blank(byte); }
 
@@ -52,19 +53,28 @@ static int32_t used_feature(const eb_model *model, uint32_t number) {
     return model->picks != NULL ? model->picks[number] : (int32_t)number;
 }
 
-uint32_t match_columns(Engine *engine, const Cells *header, const char **absent) {
+double share_named(const eb_model *model, const Cells *cells) {
+    const uint32_t used = model->input_count + model->text_count;
+    const uint32_t sought = used < NAMES_SOUGHT ? used : NAMES_SOUGHT;
+    double found = 0;
+    for (uint32_t i = 0; i < sought; i++) {
+        found += column_named(cells, eb_feature_name(model, used_feature(model, i)), 0) >= 0;
+    }
+    return found / sought;
+}
+
+const char *match_columns(Engine *engine, const Cells *header) {
     const eb_model *model = &engine->model;
-    uint32_t found = 0;
-    *absent = NULL;
-    for (uint32_t i = 0; i < model->input_count + model->text_count; i++) {
+    for (uint32_t i = 0, last = 0; i < model->input_count + model->text_count; i++) {
         const int32_t feature = used_feature(model, i);
         const char *name = eb_feature_name(model, feature);
-        const int32_t column = header ? column_named(header, name, (size_t)feature) : feature;
-        engine->column_of[feature] = column;
-        found += column >= 0;
-        *absent = column < 0 ? name : *absent;
+        const int32_t column = header != NULL ? column_named(header, name, last) : feature;
+        if (column < 0) {
+            return name;
+        }
+        engine->column_of[feature] = last = (uint32_t)column;
     }
-    return found;
+    return NULL;
 }
 
 static int is_among(const char *word, const char *const *words) {

@@ -16,6 +16,7 @@
 #define LONGEST_LINE 1024
 #define LONGEST_ROW (1 << 20)
 #define MOST_CELLS 65536
+#define CELL_SEPARATORS ",;\t"
 #define CELL 64           /* instants that share a speed */
 #define WINDOW_STARTS 256 /* that a clip may start at */
 #define HISTORY_BYTES 8192
@@ -30,8 +31,8 @@ typedef struct {
     eb_workspace workspace;
     eb_counters *drift;
     uint32_t drift_memory[DRIFT_BYTES / 4];
-    float row[EB_MAX_FEATURES];         /* these two for a table */
-    int32_t column_of[EB_MAX_FEATURES]; /* each feature that is scored */
+    float row[EB_MAX_FEATURES];          /* these two for a table */
+    uint32_t column_of[EB_MAX_FEATURES]; /* each feature that is scored */
     void *memory;
     size_t bytes;
 } Engine;
@@ -167,9 +168,11 @@ size_t split_cells(Cells *cells, const char *line, size_t size, char separator);
 
 /* ---- columns.c ---- */
 
-/* By the names in `header`, or by position if that is NULL. Returns how many of the model's terms
- * have a column, and names one that has none. */
-uint32_t match_columns(Engine *engine, const Cells *header, const char **absent);
+/* About what share of the model's columns these cells name. */
+double share_named(const eb_model *model, const Cells *cells);
+
+/* By the names in `header`, or by position if that is NULL. Returns a name that it lacks. */
+const char *match_columns(Engine *engine, const Cells *header);
 
 /* Fills the engine's row, and `texts`. Returns the name of a column with a word for a number. */
 const char *read_cells(Engine *engine, const Cells *cells, char separator, eb_text *texts);

@@ -39,9 +39,11 @@ void release_engine(Engine *engine) {
 
 static const char *read_model(int descriptor, Engine **opened) {
     struct stat facts;
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) ||
-        facts.st_size > EB_MAX_BLOB_BYTES) {
+    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) {
         return eb_error_text(EB_ERROR_NOT_A_MODEL);
+    }
+    if (facts.st_size > EB_MAX_BLOB_BYTES) {
+        return "it is larger than a model can be, which is 16 MiB";
     }
     Engine *engine = *opened = map(engine_bytes((size_t)facts.st_size));
     if (engine == NULL) {

@@ -1,11 +1,10 @@
 /* For a model of text, of a table or of sparse features: a line in, a line out. */
 #include "gateway.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#define MOST_ENTRIES (LONGEST_ROW / 2 + 1)
+#define MOST_ENTRIES (LONGEST_ROW / 4 + 2) /* each but the last takes four bytes */
 
 static Cells cells;
 
@@ -19,11 +18,10 @@ static Layout layout_for(const Gateway *gateway, const eb_model *model) {
 const char *fit_rows(Gateway *gateway, Engine *engine) {
     static char problem[200];
     const Table *table = &gateway->table;
-    const char *absent = NULL;
     if (table->header != NULL) {
         split_cells(&cells, table->header, table->header_size, table->separator);
     }
-    match_columns(engine, table->header != NULL ? &cells : NULL, &absent);
+    const char *absent = match_columns(engine, table->header != NULL ? &cells : NULL);
     if (gateway->engine != NULL && layout_for(gateway, &engine->model) != table->layout) {
         return "the model takes another kind of line than the one before; restart the gateway";
     }
@@ -41,20 +39,19 @@ void prepare_rows(Gateway *gateway) {
 
 /* The separator that shows the most of the model's names, or else the right number of cells.
  * Returns whether the line names at least half of the columns, and so is a header. */
-static int study_line(Gateway *gateway, char *separator) {
+static int study_line(const Gateway *gateway, char *separator) {
     const Table *table = &gateway->table;
     const eb_model *model = &gateway->engine->model;
-    const char *absent = NULL;
-    size_t best = 0, best_names = 0;
-    for (const char *one = ",;\t"; *one != 0; one++) {
+    double most_named = 0;
+    *separator = ',';
+    for (const char *one = CELL_SEPARATORS; *one != 0; one++) {
         const size_t count = split_cells(&cells, table->line, table->size, *one);
-        const size_t names = match_columns(gateway->engine, &cells, &absent);
-        const size_t merit = 2 * names + (count == model->feature_count);
-        if (*one == ',' || merit > best || (merit == best && count > 1 && best != 0)) {
-            best = merit, best_names = names, *separator = *one;
+        const double named = share_named(model, &cells);
+        if (named > most_named || (most_named == 0 && count == model->feature_count)) {
+            most_named = named, *separator = *one;
         }
     }
-    return 2 * best_names >= model->input_count + model->text_count;
+    return most_named >= 0.5;
 }
 
 /* Any writer may begin with a header, and may repeat it. Returns whether this line is one. */
@@ -88,9 +85,8 @@ static const char *classify_text(Gateway *gateway) {
     Engine *engine = gateway->engine;
     const Table *table = &gateway->table;
     const size_t size = table->size < LONGEST_ROW ? table->size : LONGEST_ROW;
-    const char *absent = NULL;
     if (gateway->ring.written == 0 && split_cells(&cells, table->line, size, ',') > 1 &&
-        match_columns(engine, &cells, &absent) != 0) {
+        share_named(&engine->model, &cells) != 0) {
         notice("each whole line is taken for a text; if that one is a header, give --format csv");
     }
     eb_classify_text(&engine->model, &engine->workspace, table->line, size, &gateway->last_result);
@@ -145,11 +141,9 @@ static const char *classify_numbered(Gateway *gateway) {
         const size_t digits = strspn(word, "0123456789");
         const unsigned long long number = strtoull(word, NULL, 10);
         char *end = NULL, *value = word + digits + 1;
-        if (digits == 0 || word[digits] != ':' || number >= UINT32_MAX) {
-            return "it is not pairs such as 17:1 90210:2.5";
-        }
-        values[count] = narrowed(strtod(value, &end));
-        if (end == value || *end != 0) {
+        const int has_number = digits != 0 && word[digits] == ':' && number < UINT32_MAX;
+        values[count] = has_number ? narrowed(strtod(value, &end)) : 0;
+        if (!has_number || end == value || *end != 0) {
             return "it is not pairs such as 17:1 90210:2.5";
         }
         if (count != 0 && number <= numbers[count - 1]) {

@@ -7,9 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measures import Table, held
-
 import edgebayes
+from measures import Table, held
 
 MOST_SECONDS, MOST_MEGABYTES = 10, 2
 

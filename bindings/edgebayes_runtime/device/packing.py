@@ -4,6 +4,7 @@ import struct
 from itertools import pairwise
 from typing import Any, cast
 
+from .._c import lib
 from ..blob.sparse import Sparse
 from ..model import Model
 from ..rows import narrowed
@@ -24,6 +25,7 @@ def least_memory_bytes(model: Model) -> int:
 
 
 def _with_texts(values: bytes, texts: list[bytes]) -> bytes:
+    texts = [text[: lib.EB_MAX_TEXT_BYTES + 1] for text in texts]  # no more is read
     return b"".join([values, struct.pack(f"<{len(texts)}I", *map(len, texts)), *texts])
 
 
