@@ -128,15 +128,34 @@ static const char *ungroup(const char *at, const char *end, char **to, char *gro
     return at;
 }
 
-/* Also with grouped thousands, or a printer's or an accountant's minus. */
+/* Copies, with full-width digits and marks and a printer's minus as ASCII. Returns the end. */
+static char *narrow(const char *at, const char *end, char *to) {
+    for (; at < end; at++) {
+        if (prefix_length(at, end, "\xe2\x88\x92")) {
+            *to++ = '-';
+            at += 2;
+        } else if (end - at >= 3 && prefix_length(at, end, "\xef\xbc")) {
+            *to++ = (char)((at[2] & 63) + ' ');
+            at += 2;
+        } else {
+            *to++ = *at;
+        }
+    }
+    return to;
+}
+
+/* Also with grouped thousands, or an accountant's minus. */
 static bool read_number(const char *at, const char *end, number *found) {
-    char plain[LONGEST_NUMBER + 1] = {0}, *to = plain, group = 0;
     if (end - at < 1 || end - at > LONGEST_NUMBER) {
         return false;
     }
+    char narrowed[LONGEST_NUMBER + 1] = {0}, plain[LONGEST_NUMBER + 1] = {0};
+    char *to = plain, group = 0;
+    end = narrow(at, end, narrowed);
+    at = narrowed;
     const bool in_brackets = *at == '(' && end[-1] == ')';
     const bool is_negated = in_brackets || (end[-1] == '-' && is_digit(*at));
-    const size_t sign = prefix_length(at, end, "\xe2\x88\x92") + (*at == '-') + in_brackets;
+    const size_t sign = *at == '-' || in_brackets;
     if (sign || is_negated) {
         *to++ = '-';
     }

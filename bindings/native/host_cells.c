@@ -41,10 +41,14 @@ static void trim(const char **start, const char **end) {
     }
 }
 
+static inline bool is_number_like(char first) {
+    return (unsigned char)first <= '9' || first == '\xe2' || first == '\xef';
+}
+
 static number read_cell(const char *start, const char *end, const uint64_t *markers) {
     number found;
     trim(&start, &end);
-    if (start < end && (*start < 'A' || *start == '\xe2') && read_number(start, end, &found)) {
+    if (start < end && is_number_like(*start) && read_number(start, end, &found)) {
         return found;
     }
     found.value = NAN;
@@ -75,10 +79,10 @@ static bool holds_rows(const char *at, const char *end) {
 /* The quote that closes a cell; NULL if the first is just a character; the text's end if only
  * more text can tell. */
 static const char *closing_quote(const splitter *with, const char *opening) {
-    const char *at = opening - 1;
-    do {
-        at = (const char *)memchr(at + 2, '"', (size_t)(with->end - at - 2));
-    } while (at != NULL && at[1] == '"');
+    const char *at = opening + 1;
+    while ((at = (const char *)memchr(at, '"', (size_t)(with->end - at))) != NULL && at[1] == '"') {
+        at += 2;
+    }
     if (at == NULL) {
         return with->is_last ? NULL : with->end;
     }

@@ -88,15 +88,18 @@ def _find_gaps(instants: Array, times: Array) -> tuple[Array, float]:
     period = np.median((times[span:] - times[:-span]) / (instants[span:] - instants[:-span]))
     lag = times - times[0] - (instants - instants[0]) * period
     excess = np.abs(np.diff(lag))
-    jitter = float(np.quantile(excess, 0.9))
+    jitter, bursts = np.quantile(excess, [0.9, 0.99], method="lower")
     least = 0.6 * abs(period) + jitter
-
-    def lasts(at: int) -> bool:
+    # Near an end there is no time to see a burst made up for.
+    is_inside = np.abs(np.arange(len(steps)) - len(steps) / 2) < len(steps) / 2 - span
+    candidates = np.flatnonzero((excess > least) & (is_inside | (excess >= 1.5 * bursts)))
+    is_gap = np.zeros(len(steps), bool)
+    for at in candidates[np.argsort(-excess[candidates])].tolist():
         change = lag[at + 1 :][:span].min() - lag[max(at + 1 - span, 0) : at + 1].min()
-        return bool(abs(change) > max(least, excess[at] / 2))
-
-    found = np.array([at for at in np.flatnonzero(excess > least).tolist() if lasts(at)], np.intp)
-    return found, float(np.delete(excess, found).max(initial=0))
+        if abs(change) > max(least, excess[at] / 2):
+            is_gap[at] = True
+            lag[at + 1 :] -= change
+    return np.flatnonzero(is_gap), float(excess[~is_gap].max(initial=0))
 
 
 def read_clock(blocks: Iterable[Array], is_time_of_day: bool = False) -> Clock:

@@ -72,6 +72,8 @@ class Delimited(StoredTable):
             self._kept = [at for at, name in enumerate(layout.names) if name or is_used[at]]
             names = [layout.names[at] for at in self._kept]
         self.units = [layout.units[at] for at in self._kept] if layout.units else ()
+        has_numbers = (np.mean(body.spellings >= WHOLE, axis=0) > 0.5).any()
+        self.may_hold_samples = bool(has_numbers or self._amounts)
         words = np.flatnonzero(body.spellings[0, self._kept] == WORD).tolist()
         self.clocks = [at for at in words if np.isfinite(body[:1].clocks(self._kept[at])[0])]
         super().__init__(file.source, names, layout.names is not None)
@@ -113,7 +115,7 @@ class Delimited(StoredTable):
                     "the decimal mark with --decimal"
                 )
 
-    def _footer_rows(self, last: Sequence[Block], spelling: Spelling, rows: int) -> int:
+    def _footer_rows(self, last: list[Block], spelling: Spelling, rows: int) -> int:
         """`last` are the last rows, one by one."""
         count = 0
         for start, row in islice(reversed(last), rows - 1):
@@ -155,7 +157,7 @@ class Delimited(StoredTable):
             raise InputError(f"{self.source}: the table has a header and no rows")
         spelling = settle(tally, self._dialect.separator, self._decimal)
         self._refuse_unsettled(spelling)
-        count = self._footer_rows(last, spelling, rows)
+        count = self._footer_rows(list(last), spelling, rows)
         if count:
             tally -= sum(row.tally() for _, row in list(last)[-count:])
             spelling = settle(tally, self._dialect.separator, self._decimal)
@@ -236,16 +238,21 @@ def read_texts(path: Path, reading: Reading, name: str) -> Delimited:
     them, or else a text a line."""
     file = open_text(path, reading.encoding)
     text = opening_text(file)
-    dialect = find_dialect(text)
-    rows = opening_rows(text, dialect)
-    names = {plain_name(cell or "") for cell in rows.distinct(np.s_[:5, :MAX_COLUMNS])[0]}
-    is_table = path.suffix.lower() in (".csv", ".tsv") and dialect.separator != " "
-    if names & {plain_name(name), "label"} or dialect.separator == "\t":
-        return split_text(file, reading.decimal, dialect)
-    if is_table and (rows.counts[:, 0] == rows.counts[0, 0]).all() and rows.counts[0, 0] > 1:
-        return split_text(file, reading.decimal, dialect)
-    dialect = LINES._replace(has_quotes=is_table)
-    lines = opening_rows(text, dialect)
+    lines = opening_rows(text, LINES)
     if not len(lines):
         raise InputError(f"{path}: the file is empty")
-    return Delimited(file, dialect, lines, Layout(0, None, [name], 1, "", ()), None)
+    has_header = plain_name((lines.texts(np.s_[:1, 0])[0] or "").strip('"')) in (
+        plain_name(name),
+        "text",
+    )
+    is_csv = path.suffix.lower() in (".csv", ".tsv")
+    if not has_header and (dialect := find_dialect(text)).separator not in " \n":
+        rows = opening_rows(text, dialect)
+        is_even = (rows.counts[:, 0] == rows.counts[0, 0]).all()
+        cells = {plain_name(cell or "") for cell in rows.distinct(np.s_[:5, :])[0]}
+        if cells & {plain_name(name), "label"} or dialect.separator == "\t" or (is_csv and is_even):
+            return split_text(file, reading.decimal, dialect)
+    if has_header and len(lines) == 1:
+        raise InputError(f"{path}: the table has a header and no rows")
+    dialect = LINES._replace(has_quotes=is_csv or has_header)
+    return Delimited(file, dialect, lines, Layout(int(has_header), None, [name], 1, "", ()), None)

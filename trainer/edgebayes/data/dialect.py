@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -99,12 +100,13 @@ def row_blocks(
 ) -> Iterator[tuple[int, Cells]]:
     """The rows between these bytes, some at a time, and where each block's text starts."""
     size = min(max(_BLOCK_BYTES, width << 10), MAX_LINE_BYTES // 2)
-    pieces, text, is_last, taken = file.pieces(size, start), b"", False, 0
+    pieces = pairwise(chain(file.pieces(size, start), [b"", b""]))
+    text, is_last, taken = b"", False, 0
     while text or not is_last:
         if not is_last and (len(text) < size or not taken):
-            piece = next(pieces, b"")
+            piece, following = next(pieces)
             text += piece
-            is_last = not piece or (stop is not None and start + len(text) >= stop)
+            is_last = not following or (stop is not None and start + len(text) >= stop)
             text = text if stop is None else text[: stop - start]
         most_rows = min(len(text), size) // (2 * width) + 1
         cells, taken = split(text, dialect, width, most_rows, is_last)

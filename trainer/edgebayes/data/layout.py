@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgebayes_runtime import Array, InputError
-from edgebayes_runtime.cells import EMPTY, WHOLE, WORD, Cells
+from edgebayes_runtime.cells import EMPTY, POINT, WHOLE, WORD, Cells
 from edgebayes_runtime.rows import plain_name
 
 from .dialect import commonest
-from .formats import SIGNAL_FORMATS
+from .formats import SIGNAL_FORMATS, NoSamplesError
 
 UNIT = (
     r"[%°℃℉$€£¥]\w?|°?[CFK]|(?:[nuµμmckMG]?(?:g|m|s|Hz|V|A|W|Wh|N|Nm|Pa|l|L|J|B|bar|Ω|rad))"
@@ -50,6 +50,7 @@ class _Opening:
         self.is_numeric = self.is_number[body].sum(axis=0) > self.is_word[body].sum(axis=0)
         self.numbers = self.is_number[:, self.is_numeric].sum(axis=1)
         self.words = self.is_word[:, self.is_numeric].sum(axis=1)
+        self._has_fractions = spellings.max(axis=1) >= POINT
         self.filled = np.count_nonzero(cells.spellings != EMPTY, axis=1)
         self.is_full = self.filled > self.filled[body].max() / 2
         self.is_comment = np.array([(text or "")[:2] in ("# ", "//") for text in self.texts[:, 0]])
@@ -74,7 +75,10 @@ class _Opening:
         alike = self.is_number[row] | self.recurs(row)
         alike |= [_wordiness([text]) >= 4 or _is_recording_name(text) for text in self.texts[row]]
         unlike = np.count_nonzero(self.is_word[row] & ~alike & (self.is_numeric | is_category))
-        if not (self.is_word[row] & self.is_numeric).any() and self.numbers[row] > 4 * unlike:
+        # Numbers in a header, such as years, are whole.
+        if self._has_fractions[row] and self.numbers[row] >= unlike:
+            return True
+        if not self.words[row] and self.numbers[row] > 4 * unlike:
             return True
         return bool(alike.any() and (unlike == 0 or alike.sum() > 4 * unlike > 4))
 
@@ -152,6 +156,6 @@ def find_layout(source: str, cells: Cells, separator: str) -> Layout:
         units = units or [text or "" for text in cells.texts(np.s_[first, :width])]
         first += 1
     if first == len(cells):
-        raise InputError(f"{source}: the table has a header and no rows")
+        raise NoSamplesError(f"{source}: the table has a header and no rows")
     names = [text or "" for text in cells.texts(np.s_[header, :width])]
     return Layout(first, header, names, width, titles, units)

@@ -41,8 +41,8 @@ def _stated_rate(titles: str) -> float | None:
 class _Scan:
     """One pass over the file, which counts its rows and sees what its samples are like."""
 
-    def __init__(self, kept: list[int] | slice) -> None:
-        self._kept, self._seen = kept, 0
+    def __init__(self, kept: list[int] | slice, time: list[int]) -> None:
+        self._kept, self._time, self._seen = kept, time, 0
         self.rows = 0  # without the notes after the last sample
         self.first_unread: tuple[int, int] | None = None
         self.are_whole = True
@@ -51,12 +51,13 @@ class _Scan:
         samples = block[:, self._kept]
         is_unread = np.isnan(samples)
         self.are_whole = self.are_whole and bool(((samples == samples.round()) | is_unread).all())
-        if not is_unread.any():
+        is_untimed = np.isnan(block[:, self._time].sum(axis=1, keepdims=True))
+        if not (is_unread.any() or is_untimed[-1]):
             self.rows = self._seen + len(block)
         else:
-            row, column = np.argwhere(is_unread)[0].tolist()
-            self.first_unread = self.first_unread or (self._seen + row, column)
-            for last in np.flatnonzero(~is_unread.all(axis=1))[-1:].tolist():
+            for row, column in np.argwhere(is_unread)[:1].tolist():
+                self.first_unread = self.first_unread or (self._seen + row, column)
+            for last in np.flatnonzero(~(is_unread | is_untimed).any(axis=1))[-1:].tolist():
                 self.rows = self._seen + last + 1
         self._seen += len(block)
         return block
@@ -85,7 +86,7 @@ def _only_label(table: Table, at: int) -> str | None:
 
 
 def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
-    blocks = table.matrices()
+    blocks = table.matrices() if table.may_hold_samples else iter(())
     opening = next(blocks, np.zeros((0, 0)))
     is_number = np.isfinite(opening).sum(axis=0) > len(opening) / 2
     if np.isfinite(opening).sum() < FEWEST_SAMPLES or not is_number.any():
@@ -95,11 +96,11 @@ def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
     if reading.layout == "rows":
         whole = np.concatenate(list(blocks))
         whole = whole.astype(np.int64) if (whole == whole.round()).all() else whole
-        variable = Variable("", whole.shape, whole.dtype, lambda: whole, rate)
+        variable = Variable("", whole.shape, whole.dtype, whole.view, rate)
         return signals_in_arrays([variable], reading)
     names = [name if table.has_header else f"column {name}" for name in table.names]
     if axes := reading.interleaved_axes:
-        scan = _Scan(slice(None))
+        scan = _Scan(slice(None), [])
         deque(map(scan.see, blocks), 0)
         rows = Signals(names, scan.rows, partial(_first_rows, table, scan.rows), rate)
         return [window_a_row(scan.with_findings(rows, names), width, axes)]
@@ -112,7 +113,7 @@ def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
     kept = [at for at in range(width) if at not in left_out]
     if not kept:
         return []
-    scan = _Scan(kept)
+    scan = _Scan(kept, time.columns if time else [])
     seen = map(scan.see, blocks)
     clock = time and time.read(seen)
     deque(seen, 0)

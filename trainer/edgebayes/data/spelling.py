@@ -1,7 +1,6 @@
 """Settles, for a whole file, which columns hold numbers and what their marks mean."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from edgebayes_runtime.cells import (
     WORD,
     Cells,
 )
-from edgebayes_runtime.rows import cell_number, cell_text
+from edgebayes_runtime.rows import cell_text
 
 from .layout import UNIT
 
@@ -93,21 +92,13 @@ def find_amounts(opening: Cells) -> dict[int, tuple[str, str]]:
     return amounts
 
 
-def _among_numbers(text: str | None) -> str | float | None:
-    if cell_text(text) is None:
-        return None
-    assert text is not None
-    number = None if text.isascii() else cell_number(unicodedata.normalize("NFKC", text))
-    return text if number is None else number
-
-
 def numeric_column(cells: Cells, column: int, numbers: Array) -> Array:
     """Floats, unless some cells are words or such codes as 007: those stay text."""
     spellings = cells.spellings[:, column]
     rows = np.flatnonzero((spellings == CODE) | ((spellings > EMPTY) & (spellings < WHOLE)))
     texts, codes = cells.distinct((rows, column))
-    others = np.array([_among_numbers(text) for text in texts], object)
-    if any(isinstance(other, str) for other in others):
+    others = np.array([cell_text(text) for text in texts], object)
+    if any(others):
         numbers = np.where(spellings == EMPTY, np.array(None), numbers)
     numbers[rows] = others[codes]
     return numbers

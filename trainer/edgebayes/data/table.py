@@ -14,6 +14,7 @@ CHUNK_CELLS = 1 << 19
 class Table:
     """Rows in memory, or in files. chunks() reads them in bounded memory, `columns` all at once."""
 
+    may_hold_samples = True  # False if its first rows are mostly words
     titles = ""  # what stands above the header
     units: Sequence[str] = ()  # of each column, if a row gives them
     clocks: Collection[int] = ()  # the columns that hold times of day, with or without a date

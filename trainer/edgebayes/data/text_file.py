@@ -25,7 +25,12 @@ _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF8: "utf-8"}
 _MARKS |= dict.fromkeys([codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE], "utf-16")
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"]
 _FOREIGN_WORD = re.compile(rb"[@-~]{0,20}[\x80-\xff][ @-~\x80-\xff]*")
-_LEAST_LEAD = 1.2  # of the likeliest reading over any other
+_SIGNS = re.compile(b"(?<![\x80-\xff])[%s](?![\x80-\xff])" % "°µ²³±£€·".encode("cp1252"))
+# How many times likelier than any other a reading must be; less for the two commonest code pages.
+_LEAST_LEAD, _LEAST_LEADS = 3.0, {"cp1252": 1.0, "gb18030": 1.2}
+# What one code page makes of another's bytes: ideographs in Korean, signs within words.
+_UNLIKELY = {"cp949": "[\u4e00-\u9fff\uf900-\ufaff]", "cp1251": "[A-Za-z][\u0400-\u045f]"}
+_UNLIKELY["cp1252"] = "[¢-©¬®-\xb4¶-¹¼-¾][À-ÿ\\[-`]|[À-ÿ][¢-©¬®-±¶-¹¼-¾]|[ƒ†‡‰]"
 _NO_EVIDENCE = 0.01
 
 
@@ -97,6 +102,11 @@ def _unlike_utf_8(file: TextFile) -> bytes:
     return decoder.getstate()[0]
 
 
+def _is_plausible(text: str, encoding: str) -> bool:
+    foreign = len(text) - len(text.encode("ascii", "ignore"))
+    return len(re.findall(_UNLIKELY.get(encoding, "[\ue000-\uf8ff]"), text)) <= foreign / 8
+
+
 def _code_page(source: str, sample: bytes) -> str:
     """Judged by the different words outside ASCII, since digits and repeats say nothing."""
     import chardet
@@ -104,15 +114,22 @@ def _code_page(source: str, sample: bytes) -> str:
     lines = [line for line in sample.splitlines() if not line.isascii()][:5000]
     words = list(dict.fromkeys(_FOREIGN_WORD.findall(b"\n".join(lines))))
     some = b" ".join(words[:2000])
+    if _SIGNS.sub(b"", some).isascii():
+        return "cp1252"
     readings: dict[str, tuple[str, float]] = {}
     for guess in chardet.detect_all(some, ignore_threshold=True, include_encodings=_CODE_PAGES):
         name = codecs.lookup(guess["encoding"] or "cp1252").name
         name = "cp950" if name.startswith("big5") else name
-        readings.setdefault(some.decode(name, "replace"), (name, guess["confidence"]))
+        if _is_plausible(text := some.decode(name, "replace"), name):
+            readings.setdefault(text, (name, guess["confidence"]))
+    if not readings:
+        raise InputError(f"{source}: it is not UTF-8; name its encoding with --encoding")
     (best, confidence), *others = readings.values()
-    if confidence < _NO_EVIDENCE and not re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", some):
-        return "cp1252"  # single signs and accents, such as °C
-    if others and confidence < _LEAST_LEAD * others[0][1]:
+    is_latin = all(re.search(b"[A-Za-z]{2}|[A-Za-z].[A-Za-z]", word) for word in words)
+    western = readings.get(some.decode("cp1252", "replace"))
+    if confidence < _NO_EVIDENCE and is_latin and western:
+        return "cp1252"
+    if others and confidence < _LEAST_LEADS.get(best, _LEAST_LEAD) * others[0][1]:
         rival = others[0][0]
         word = next(w for w in words if w.decode(best, "replace") != w.decode(rival, "replace"))
         choices = (f"{name} for {word.decode(name, 'replace')[:20]!r}" for name in (best, rival))
