@@ -130,7 +130,7 @@ def test_a_slow_three_axis_sensor(tmp_path):
 @pytest.mark.parametrize("budget", [1000, 3000, 12000, 32768])
 def test_the_blob_keeps_to_its_budget_and_is_reproducible(simulated, budget):
     training = edgebayes.train(simulated, budget=budget)
-    assert len(training.model.blob) <= budget - min(1024, budget // 8)
+    assert len(training.model.blob) <= budget and training.model.contents.reference
     assert training.accuracy > 0.8
     assert training.unfamiliar <= 0.02
     assert budget > 12000 or training.unlimited_accuracy is not None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -61,10 +62,14 @@ def as_model(model: ModelSource) -> Model:
 def open_inputs(model: Model, data: DataPath, label: str | None = None, **options: Any) -> Inputs:
     """`options` are the fields of data.Reading and, for recordings, `rpm`."""
     if not model.sample_rate:
+        from .data.svmlight import svmlight_parts
+        from .sparse.inputs import SparseInputs
         from .tables.inputs import TableInputs
 
         reading = take_reading(options)
         refuse_options(options, "recordings")
+        if (parts := svmlight_parts(Path(data))) or model.is_sparse:
+            return SparseInputs(model, data, parts)
         return TableInputs(model, data, label, **reading)
     from .vibration.inputs import RecordingInputs
 

@@ -68,7 +68,14 @@ def _baseline(training: RecordingTraining, points: Sequence[tuple[float, float, 
 
 def _classes(training: RecordingTraining) -> None:
     rows = [
-        (c.label, c.recordings, c.windows, c.regimes, percent(c.recall), HELD_OUT[c.held_out_by])
+        (
+            c.label,
+            c.recordings or "-",
+            c.windows,
+            c.regimes,
+            percent(c.recall),
+            HELD_OUT[c.held_out_by],
+        )
         for c in training.classes
     ]
     table([("class", "recordings", "windows", "regimes", "right", "held out"), *rows], "<>>>><")

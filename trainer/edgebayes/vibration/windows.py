@@ -100,21 +100,6 @@ def at_speed(recordings: Sequence[Recording], rpm: float | None) -> list[Recordi
     return [one if rpm is None else replace(one, rpm=rpm) for one in recordings]
 
 
-def on_axis(recordings: Sequence[Recording], axis: int | None) -> list[Recording]:
-    """With only this axis, counted from 1, if one is given."""
-
-    def narrowed(recording: Recording, axis: int) -> Recording:
-        if not 1 <= axis <= recording.axes:
-            raise InputError(f"{recording.path}: no axis {axis}; it has 1 to {recording.axes}")
-        return replace(
-            recording,
-            axes=1,
-            blocks=lambda size: (block[:, [axis - 1]] for block in recording.blocks(size)),
-        )
-
-    return [one if axis is None else narrowed(one, axis) for one in recordings]
-
-
 def _why_no_answer(recording: Recording, orders: Orders) -> str | None:
     if recording.rpm is None:
         raise InputError(
