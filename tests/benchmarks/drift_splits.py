@@ -89,10 +89,11 @@ def over_splits(data, name, splits=SPLITS):
 
 
 def halved_gain(data, name):
-    """The alerts' kinds for every other recording of a set, and the gain that is named once they
+    """The alerts' kinds for a random half of each class's recordings, and the gain that is named once they
     are halved. The model is trained on the rest."""
     folder = data / "vibration" / name
-    manifest = pd.read_csv(folder / "manifest.csv").sort_values("label", kind="stable")
+    manifest = pd.read_csv(folder / "manifest.csv").sample(frac=1, random_state=0)
+    manifest = manifest.sort_values("label", kind="stable")
     manifest["file"] = [folder / file for file in manifest.file]
     with tempfile.TemporaryDirectory() as scratch:
         first, second = Path(scratch, "first.csv"), Path(scratch, "second.csv")

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .counting.commands import count, merge, update
+    from .counting.counts import Counts
     from .drifting.command import drift, reference
     from .embedding import sdk
     from .emulation import emulate
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
     from .vibration.simulator import simulate
 
 __all__ = [
+    "Counts",
     "NaiveBayes",
     "bearing",
+    "count",
     "cross_validate",
     "drift",
     "emulate",
@@ -34,6 +38,7 @@ __all__ = [
     "flash",
     "from_sklearn",
     "inspect",
+    "merge",
     "play",
     "predict",
     "record",
@@ -44,11 +49,16 @@ __all__ = [
     "simulate",
     "status",
     "train",
+    "update",
     "validate",
 ]
 
 # Imported on first use: SciPy and scikit-learn take seconds, and `predict` needs neither.
 _HOMES = {
+    "Counts": "counting.counts",
+    "count": "counting.commands",
+    "merge": "counting.commands",
+    "update": "counting.commands",
     "drift": "drifting.command",
     "reference": "drifting.command",
     "play": "playback",

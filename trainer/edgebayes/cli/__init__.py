@@ -16,6 +16,7 @@ def _fail(message: object, status: int) -> None:
 
 def _run() -> None:
     from . import (  # noqa: F401 (they register)
+        count_commands,
         device_commands,
         drift_commands,
         model_commands,

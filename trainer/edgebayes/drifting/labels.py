@@ -10,7 +10,7 @@ from .chance import critical, separation
 from .features import Feature
 from .findings import Alert
 
-_FALSE_ALARMS = 0.001
+_FALSE_ALARMS = 0.005  # and far fewer, since half of the association must be gone too
 _LEAST_USUAL = 0.01  # a correlation of 0.1
 _LOST = 0.25  # of the square, so half of the correlation
 _FEWEST_OF_A_CLASS, _LEAST_COVERED = 3, 0.9

@@ -99,12 +99,13 @@ def _usual_feature(watch: Watch, depth: int, sample: Sample, weights: Array) -> 
 
 def _gauge(watch: Watch, sample: Sample, classes: int) -> tuple[Array, float, float]:
     """Its level per class, and how far and how alike it lies off that of the predicted class."""
-    assert sample.rows is not None and sample.results is not None
+    assert sample.rows is not None
+    predicted = sample.classes if sample.results is None else sample.results.class_index
     values = sample.rows[:, watch.feature].astype(float)
     sizes = np.bincount(sample.classes, minlength=classes)
     levels = np.bincount(sample.classes, values, classes) / np.maximum(sizes, 1)
     levels[sizes == 0] = values.mean()
-    residuals = values - levels[sample.results.class_index]
+    residuals = values - levels[predicted]
     return levels, float(np.mean(residuals**2) ** 0.5), dependence(residuals, sample.units)
 
 
