@@ -20,6 +20,7 @@ from edgebayes.reporting import accuracy, likelihoods, spectra, survey, timeline
 from edgebayes_runtime import InputError, Model, blob
 from edgebayes_runtime.explanation import feature_names
 from support import assert_refused, awkward_rows, cli, model_of, random_model
+from test_manual import examples, run_commands
 
 
 def reported(model, data, folder, **options):
@@ -71,7 +72,7 @@ def test_the_walk_is_bayes_rule_by_hand(tmp_path):
     _, page = reported(cold_or_flu(), tmp_path / "ill.csv", tmp_path, explain=2)
     times = "\N{MULTIPLICATION SIGN}"
     assert (
-        f"the prior 40.0% headache = 1 {times} 2 57.1% cough = 1 {times} 1.42 65.4% "
+        f"the prior 40.0% headache = 1 {times} 2.00 57.1% cough = 1 {times} 1.42 65.4% "
         f"fever = 1 {times} 1.29 70.8% After all clues the posterior 70.8%"
     ) in page["walk"]
     assert "flu ends 2.4 times as likely as cold" in page["walk"]
@@ -106,6 +107,25 @@ def test_the_figures_and_the_worst_mistake_are_those_of_the_other_commands(table
     chances = opened.predict_proba(frame.drop(columns="label"))
     worst = chances[np.arange(700), np.searchsorted(opened.classes, frame["label"])].argmin()
     assert re.search(r"row (\d+)", page["mistakes"])[1] == str(worst + 1)
+
+
+def test_the_training_data_is_recognised_and_new_data_is_not(table, tmp_path):
+    result, _ = reported(table / "pumps.ebb", table / "train.csv", tmp_path)
+    assert "look like its training data" in result.verdict
+    assert "held out in training" in result.cautions[0]
+    pumps(6, 1500).to_csv(tmp_path / "as_many.csv", index=False)
+    result, page = reported(table / "pumps.ebb", tmp_path / "as_many.csv", tmp_path)
+    assert "training data" not in result.verdict and "No." in page["drift"]
+
+
+def test_drift_is_named_in_the_verdict(table, tmp_path):
+    model, later = table / "pumps.ebb", tmp_path / "later.csv"
+    pumps(7, 900).eval("flow = 1000 * flow").to_csv(later, index=False)
+    result, page = reported(model, later, tmp_path)
+    alerts = [alert.message for alert in edgebayes.drift(model, later).alerts]
+    assert "flow" in alerts[0] and alerts[0] in result.cautions[-1]
+    assert all(message in page["drift"] for message in alerts)
+    assert "No." in reported(model, later, tmp_path, reference=later)[1]["drift"]
 
 
 @pytest.mark.parametrize(("right", "count"), [(0, 5), (12, 12), (81, 263)])
@@ -161,7 +181,7 @@ def test_the_command_and_its_refusals(table, tmp_path):
         ({"explain": 0}, "from 1"),
         ({"targets": ["z80"]}, "z80"),
         ({"bearing": "6205"}, "--bearing"),
-        ({"clips": tmp_path}, "--clips"),
+        ({"state": tmp_path}, "--state"),
     ]:
         with pytest.raises(InputError, match=words):
             edgebayes.report(*inputs, page, **options)
@@ -275,11 +295,22 @@ def test_a_gateways_log_and_clips(watched, tmp_path):
     assert "Why outer_race rather than" in page["walk"]
 
     moved = shutil.copy(log, tmp_path)
-    assert "--clips" in reported(model, moved, tmp_path)[1]["alarms"]
-    assert "spectra" in reported(model, moved, tmp_path, clips=watched / "state")[1]
+    assert "--state" in reported(model, moved, tmp_path)[1]["alarms"]
+    assert "spectra" in reported(model, moved, tmp_path, state=watched / "state")[1]
     assert "000001-outer_race" in reported(model, watched / "state", tmp_path)[1]["spectra"]
     other = Model.load(model).with_notes({})
     assert "another model" in reported(other, log, tmp_path)[1]["verdict"]
+
+
+def test_a_gateways_log_of_rows_with_its_counters(table, watched, tmp_path):
+    model, log, state = table / "pumps.ebb", tmp_path / "rows.log", tmp_path / "state"
+    rows = pumps(5, 900).drop(columns="label").assign(heat=1.0).to_csv(index=False)
+    log.write_bytes(gateways.attempt(rows.encode(), model, "--state", state).stdout)
+    result, page = reported(model, log, tmp_path, state=state)
+    assert result.verdict.endswith("of 900 rows.") and "worn" in page["trend"]
+    assert edgebayes.drift(model, state).alerts[0].message in page["drift"]
+    with pytest.raises(InputError, match="another kind of model"):
+        reported(model, watched / "pump.log", tmp_path)
 
 
 def write_live_log(watched, path, count, **changes):
@@ -349,3 +380,8 @@ def test_any_model_on_awkward_rows(seed, tmp_path):
     result, _ = reported(model, tmp_path / "rows.csv", tmp_path)
     assert f" {len(list(edgebayes.predict(model, tmp_path / 'rows.csv')))} row" in result.verdict
     assert not re.search(r"\b(nan|inf)\b", (tmp_path / "report.html").read_text("utf-8"))
+
+
+def test_the_manuals_example(tmp_path):
+    printed = run_commands(examples("docs/reports.md", "sh")[0], tmp_path)
+    assert "simulated windows" in printed and printed.endswith("Wrote pump.html\n")

@@ -19,8 +19,8 @@ def report_options(
     explain: Annotated[
         int | None, Option(metavar="N", min=1, help="The row or window to walk through, from 1.")
     ] = None,
-    clips: Annotated[
-        Path | None, Option(metavar="FOLDER", help="The gateway's state folder, if it has moved.")
+    state: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The state folder that goes with a log.")
     ] = None,
     bearing: BearingNames = None,
     geometry: Geometries = None,

@@ -25,7 +25,7 @@ from ..progress import track
 from ..vibration.bearings import Numbers, named_bearings
 from . import device, sections, verdict
 from .charts import class_colours
-from .gateway_log import GatewayLog, clips_in, is_log
+from .gateway_log import GatewayLog, clips_in, is_log, is_state
 from .page import render
 from .sections import Sections
 from .shifts import shifts
@@ -62,10 +62,9 @@ class _Request:
         label = label_column(self.model, self.label)
         return drift(self.model, data, reference=self.reference, label=label, **self.options)
 
-    def drift_of_gateway(self, clip: Path) -> Sections:
-        """From the counters in the state folder that holds this clip; or why there are none."""
-        state = clip.resolve().parents[1]
-        if not (state / "state").is_file() or not (self.reference or reference_of(self.model)):
+    def drift_of_gateway(self, state: Path) -> Sections:
+        """From the counters in its state folder, or else why they say nothing."""
+        if not is_state(state) or not (self.reference or reference_of(self.model)):
             return {}
         try:
             return {"drift": self.drift(state)}
@@ -144,27 +143,36 @@ def _of_clips(request: _Request, manifests: Sequence[Path]) -> tuple[Survey, Sec
     colours = {name: known[alarm] for name, alarm in alarms.items() if alarm in known}
     found = {"spectra": survey.spectra.drawn(list(clips), colours, alarms), "clips": len(manifests)}
     found |= sections.one_answer(survey, survey.chosen or survey.last)
-    found |= request.drift_of_gateway(manifests[-1])
     return survey, found | request.emulated(clips[manifests[-1].stem])
 
 
-def _of_gateway(request: _Request, path: Path, clips: DataPath | None) -> Sections:
+def _of_log(request: _Request, path: Path, state: Path | None) -> Sections:
     model = request.model
-    if not model.sample_rate:
-        raise InputError(f"{path}: a gateway's log needs the model of vibration that it ran")
+    if state and not is_state(state):
+        raise InputError(f"{state}: not a gateway's state folder")
     log = GatewayLog(path, model.sample_rate)
-    manifests = log.clips() if clips is None else clips_in(Path(clips))
-    if not manifests and clips is not None:
-        raise InputError(f"{clips}: has no clips; name a gateway's state folder")
-    if not manifests and request.explain:
-        raise InputError("--explain needs the gateway's clips: name its state folder with --clips")
+    if log.events["window" if not model.sample_rate else "row"]:
+        raise InputError(f"{path}: the gateway ran another kind of model than this one")
+    manifests = (clips_in(state) if state else log.clips()) if model.sample_rate else []
+    if request.explain and not manifests:
+        raise InputError("--explain needs the gateway's clips: name their folder with --state")
     is_named = len(model.classes) > 1 and not isinstance(model.contents.front_end, Life)
-    return {
-        "verdict": verdict.of_log(log, _checksum(model)),
+    found: Sections = {
+        "verdict": verdict.of_log(log, model, _checksum(model)),
         "log": log,
         "trends": [log.trend(class_colours(model) if is_named else {})],
-        **(_of_clips(request, manifests)[1] if manifests else {}),
     }
+    if manifests:
+        found |= _of_clips(request, manifests)[1]
+        state = state or manifests[-1].resolve().parents[1]
+    return found | (request.drift_of_gateway(state) if state else {})
+
+
+def _of_state(request: _Request, folder: Path) -> Sections:
+    if not (manifests := clips_in(folder)):
+        raise InputError(f"{folder}: has no clips; give the gateway's log, and this as --state")
+    survey, found = _of_clips(request, manifests)
+    return found | request.drift_of_gateway(folder) | {"verdict": verdict.of_unlabelled(survey)}
 
 
 def _checksum(model: Model) -> str:
@@ -179,7 +187,7 @@ def report(
     label: str | None = None,
     reference: DataPath | None = None,
     explain: int | None = None,
-    clips: DataPath | None = None,
+    state: DataPath | None = None,
     targets: Sequence[str] | None = None,
     bearing: str | Sequence[str] | None = None,
     geometry: Numbers | Sequence[Numbers] | None = None,
@@ -209,12 +217,11 @@ def report(
     cores = device.ready_targets() if names is None else list(map(find_target, names))
     request = _Request(opened, label, reference, explain, strikes, cores, options)
     if is_log(path):
-        found = _of_gateway(request, path, clips)
-    elif clips is not None:
-        raise InputError(f"--clips goes with a gateway's log, which {data} is not")
-    elif opened.sample_rate and (manifests := clips_in(path)):
-        survey, found = _of_clips(request, manifests)
-        found["verdict"] = verdict.of_unlabelled(survey)
+        found = _of_log(request, path, None if state is None else Path(state))
+    elif state is not None:
+        raise InputError(f"--state goes with a gateway's log, which {data} is not")
+    elif is_state(path) or clips_in(path):
+        found = _of_state(request, path)
     else:
         found = _of_data(request, data)
     if isinstance(found.get("drift"), Drift):

@@ -24,11 +24,12 @@ _OPENING_LINES = 50  # among which a log has an event; a journal adds notices
 _LINES_AT_A_TIME = 4096
 _MOST_ALARMS = 1000
 _REPLAYED = 2.0  # seconds of signal per second of the clock, above which it was not live
+_BATCH_S = 60  # rows that all came within this time are told apart by their number
 
 
 class Moment(NamedTuple):
     clock_s: float
-    signal_s: float
+    signal_s: float  # for a model of rows, their number
 
 
 @dataclass
@@ -54,9 +55,13 @@ def is_log(path: Path) -> bool:
     return path.is_file() and any(islice(_lines(path), _OPENING_LINES))
 
 
+def is_state(folder: Path) -> bool:
+    return (folder / "state").is_file()
+
+
 def clips_in(folder: Path) -> list[Path]:
     """The manifests of the clips in a state folder or its `clips`, from the oldest on."""
-    folder = folder / "clips" if (folder / "state").is_file() else folder
+    folder = folder / "clips" if is_state(folder) else folder
     found = folder.glob("[0-9]" * 6 + "*-*.csv") if folder.resolve().name == "clips" else ()
     return sorted(path for path in found if path.with_suffix(".wav").is_file())
 
@@ -67,7 +72,7 @@ class GatewayLog:
         self.asset: str | None = None
         self.models: set[str] = set()  # their checksums
         self.events: Counter[str] = Counter()
-        self.statuses: Counter[str] = Counter()
+        self.labels: Counter[str] = Counter()  # "" is bad input
         self.unreadable = 0
         self.alarms: deque[Alarm] = deque(maxlen=_MOST_ALARMS)
         self.alarm_count = 0
@@ -81,9 +86,9 @@ class GatewayLog:
             while chunk := list(islice(lines, _LINES_AT_A_TIME)):
                 self.unreadable += chunk.count(None)
                 self._add([line for line in chunk if line])
+        except InputError:
+            raise
         except (TypeError, ValueError, AttributeError, OverflowError) as error:
-            if isinstance(error, InputError):
-                raise
             raise InputError(f"{path}: not as a gateway writes its log ({error})") from None
 
     def _follow(self, line: dict[str, Any]) -> Moment:
@@ -101,7 +106,7 @@ class GatewayLog:
         self._sample = line["sample"]
         self._printed_samples += line.get("length", 0)
         clock = datetime.fromisoformat(line["time"].replace("Z", "+00:00"))
-        now = Moment(clock.timestamp(), self._samples / self._rate)
+        now = Moment(clock.timestamp(), self.signal_s if self._rate else self.events["row"])
         for name in self.active.keys() - line["alarms"]:
             self.active.pop(name).ended = now
         for name in line["alarms"]:
@@ -124,7 +129,7 @@ class GatewayLog:
         windows = [index for index, line in enumerate(lines) if line.get("status")]
         labels = np.array([lines[index].get("label") or "" for index in windows], str)
         statuses = np.array([lines[index]["status"] for index in windows], str)
-        self.statuses.update(statuses.tolist())
+        self.labels.update(labels.tolist())
         for timeline, times in zip(self._timelines, moments.T, strict=True):
             timeline.add(times, trends.READINGS, readings)
             timeline.add(times, trends.FAULT_LINES, faults)
@@ -144,16 +149,20 @@ class GatewayLog:
 
     @property
     def is_replay(self) -> bool:
-        return self.signal_s > _REPLAYED * self.clock_s
+        return self.signal_s > _REPLAYED * self.clock_s if self._rate else self.clock_s < _BATCH_S
 
     @property
     def has_every_window(self) -> bool:
         """--changes prints only a few, which say nothing about the rest."""
-        return self._printed_samples > self._samples / 2
+        return not self._rate or self._printed_samples > self._samples / 2
 
     def when(self, moment: Moment) -> str:
         if self.is_replay:
-            return f"{duration(moment.signal_s)} into the signal"
+            return (
+                f"{duration(moment.signal_s)} into the signal"
+                if self._rate
+                else f"row {moment.signal_s:,}"
+            )
         return f"{np.datetime64(int(moment.clock_s), 's')} UTC".replace("T", " ", 1)
 
     def span(self, alarm: Alarm) -> tuple[float, float]:
@@ -163,11 +172,12 @@ class GatewayLog:
 
     def trend(self, colours: dict[str, str]) -> trends.Trend:
         timeline = self._timelines[self.is_replay]
-        x = (
-            Axis.of_seconds(0, timeline.last, "signal heard")
-            if self.is_replay
-            else Axis.of_clock(timeline.first, timeline.last)
-        )
+        if not self.is_replay:
+            x = Axis.of_clock(timeline.first, timeline.last)
+        elif self._rate:
+            x = Axis.of_seconds(0, timeline.last, "signal heard")
+        else:
+            x = Axis.over(0, timeline.last, "row")
         lanes = []
         for name in dict.fromkeys(alarm.name for alarm in self.alarms):
             starts, ends = np.transpose([self.span(one) for one in self.alarms if one.name == name])

@@ -159,7 +159,7 @@ class Spectra:
         )
         backdrop = quietest_group if len(groups) > 1 and not faults else None
         panels: list[Panel] = []
-        for name in groups:
+        for name in sorted(groups, key=lambda name: name != backdrop):
             colour, hertz = colours.get(name, BLUE), _grid(self._rate / 2)
             spectrum, envelope = Plot(*spectrum_axes, name), Plot(*envelope_axes, name)
             if backdrop not in (None, name):

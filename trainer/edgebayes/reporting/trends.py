@@ -26,6 +26,7 @@ TITLES = {
     "rise_db": "Rise over the baseline, dB",
     "evidence": "Evidence for an alarm, 0 to 1",
     "rpm": "Speed, rpm",
+    "probability": "Probability of the answer",
 }
 SHOWN = (*TITLES, *LIFE, TRUE_LIFE)
 _MOST_LANES = 12

@@ -52,12 +52,16 @@ def noun_of(model: Model) -> str:
     )
 
 
+def _origin(survey: Survey) -> str:
+    names = [recording.path.name for recording in survey.recordings]
+    return "simulated " if names and all(name.startswith("simulated_") for name in names) else ""
+
+
 def _data(survey: Survey) -> str:
     inputs = counted(survey.count, noun_of(survey.model))
     if not (recordings := survey.recordings):
         return f"The model's file scored {inputs} in the C runtime, as a device would."
-    is_simulated = all(one.path.name.startswith("simulated_") for one in recordings)
-    files = counted(len(recordings), "simulated " * is_simulated + "recording")
+    files = counted(len(recordings), _origin(survey) + "recording")
     seconds = duration(sum(one.instants / one.rate for one in recordings))
     return (
         f"The model's file scored {inputs} of {files} ({seconds}) in the C runtime, as a device "
@@ -118,7 +122,7 @@ def of_labelled(survey: Survey, figures: Evaluation, is_training_data: bool) -> 
     guessing = commonest.support / figures.count
     verdict = Verdict(
         percent(figures.accuracy),
-        f"right on {counted(figures.count, noun)}"
+        f"right on {counted(figures.count, _origin(survey) + noun)}"
         + " that look like its training data" * is_training_data,
         [
             Tile(percent(figures.recall), "found of each class, on average"),
@@ -266,7 +270,16 @@ def add_drift(verdict: Verdict, drift: Drift) -> None:
         verdict.cautions.append(f"Drift: {drift.alerts[0].message}{more}")
 
 
-def of_log(log: GatewayLog, checksum: str) -> Verdict:
+def _of_answered_rows(log: GatewayLog) -> Verdict:
+    if not (rows := log.labels.total()):
+        return Verdict("No row", "is in this log")
+    ((label, count),) = log.labels.most_common(1)
+    what = f"answered “{label}”" if label else "bad input"
+    tiles = [Tile(percent(log.labels[""] / rows), "bad input")]
+    return Verdict(percent(count / rows), f"{what}, of {counted(rows, 'row')}", tiles)
+
+
+def _of_alarms(log: GatewayLog) -> Verdict:
     heard = f"in {duration(log.signal_s)} of signal"
     if log.active:
         verdict = Verdict("Alarm", f"{_listed(list(log.active))}, still raised at the log's end")
@@ -288,20 +301,27 @@ def of_log(log: GatewayLog, checksum: str) -> Verdict:
     ]:
         if isinstance(value := log.latest.get(key), int | float):
             verdict.tiles.append(Tile(f"{value:.3g}", caption))
-    verdict.method = [
-        f"Read from {counted(log.events.total(), 'line')} that the gateway printed. Its answers "
-        "are not scored again, and nothing says whether they were right.",
-        *["The signal came faster than the clock ran, so it was replayed: times are of signal."]
-        * log.is_replay,
-        *["The log leaves most windows out, so readings are known only now and then."]
-        * (not log.has_every_window),
-        *[f"Skipped, as not the gateway's or cut short: {counted(log.unreadable, 'line')}."]
-        * bool(log.unreadable),
+    if log.is_replay:
+        verdict.method.append("The signal came faster than the clock ran, so times are of signal.")
+    if not log.has_every_window:
+        verdict.method.append("Most windows were not printed, so there are few readings.")
+    return verdict
+
+
+def of_log(log: GatewayLog, model: Model, checksum: str) -> Verdict:
+    verdict = _of_alarms(log) if model.sample_rate else _of_answered_rows(log)
+    verdict.method[:0] = [
+        f"Read from {counted(log.events.total(), 'line')} that the gateway printed.",
+        "Its answers are not scored again, and nothing says whether they were right.",
     ]
+    if log.unreadable:
+        skipped = counted(log.unreadable, "line")
+        verdict.method.append(f"Skipped, as not the gateway's or cut short: {skipped}.")
     if others := sorted(log.models - {checksum}):
         verdict.cautions.append(f"The gateway ran another model than this one: {_listed(others)}.")
     if log.events["lost"]:
         verdict.cautions.append(f"Samples were lost {counted(log.events['lost'], 'time')}.")
     if log.events["model_refused"]:
-        verdict.cautions.append(f"A new model was refused: {log.latest.get('error')}.")
+        times = counted(log.events["model_refused"], "time")
+        verdict.cautions.append(f"A new model was refused {times}.")
     return verdict

@@ -31,13 +31,13 @@ def factor(nats: float) -> str:
     decades = abs(nats) / math.log(10)
     if decades > 5.5:
         return "10" + f"{decades:.0f}".translate(_SUPERSCRIPTS)
-    return number(float(f"{10**decades:.{2 if decades > 0.2 else 3}g}"))
+    return number(float(f"{10**decades:.{2 if decades > 0.05 else 3}g}"))
 
 
 def change(nats: float) -> str:
     """What this evidence does to the odds."""
     sign = "\N{MULTIPLICATION SIGN}" if nats >= 0 else "\N{DIVISION SIGN}"
-    return f"{sign} {factor(nats)}"
+    return f"{sign} {math.exp(abs(nats)):.2f}" if abs(nats) < 2.3 else f"{sign} {factor(nats)}"
 
 
 def counted(count: int, noun: str) -> str:
