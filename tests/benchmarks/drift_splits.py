@@ -89,8 +89,8 @@ def over_splits(data, name, splits=SPLITS):
 
 
 def halved_gain(data, name):
-    """The alerts' kinds for a random half of each class's recordings, and the gain that is named once they
-    are halved. The model is trained on the rest."""
+    """The alerts' kinds for a random half of each class's recordings, and the gain that is named
+    once they are halved. The model is trained on the rest."""
     folder = data / "vibration" / name
     manifest = pd.read_csv(folder / "manifest.csv").sample(frac=1, random_state=0)
     manifest = manifest.sort_values("label", kind="stable")

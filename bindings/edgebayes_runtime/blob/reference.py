@@ -79,7 +79,10 @@ class Watch:
         flags, feature = reader.unpack("<IH")
         below = np.sort(reader.take("<u2", (1 << depth) - 1)).astype(np.int64)
         steps = below[below != _NO_EDGE] + 1
-        return cls(feature, flags & ~_FLAGS, flags & 31, steps, bool(flags & _IN_DECIBELS))
+        watch = cls(feature, flags & ~_FLAGS, flags & 31, steps, bool(flags & _IN_DECIBELS))
+        if len(np.unique(watch.edges)) < len(steps):
+            raise ValueError
+        return watch
 
 
 def _share_bytes(shares: Array) -> bytes:

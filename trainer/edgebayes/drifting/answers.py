@@ -41,7 +41,7 @@ def independent_answers(expected: Expectation, count: float) -> tuple[float, flo
     """In the reference, and in `count` new ones."""
     usual = expected.reference.answers
     known = usual.count or expected.reference.features.count
-    return expected.worth(known, usual.dependence), count / usual.dependence
+    return expected.worth(known, usual.dependence), expected.discounted(count, usual.dependence)
 
 
 def _deviations(expected: Expectation, usual: Array, seen: Array, count: float) -> Array:
@@ -57,7 +57,8 @@ def _class_shares(expected: Expectation, counters: Counters) -> Iterator[Alert]:
     deviations = np.abs(_deviations(expected, nearest, seen, counters.classes.sum()))
     beyond_chance = deviations > critical(CLASS_FALSE_ALARMS, len(seen) - (len(seen) == 2))
     moved = beyond_chance & (np.abs(seen - nearest) > _LEAST_CLASS_CHANGE * nearest)
-    source = "by the model's priors" if expected.has_new_priors else "in the reference"
+    source = "in the reference" if expected.reference.answers.count else "of the training labels"
+    source = "by the model's priors" if expected.has_new_priors else source
     for index in sorted(np.flatnonzero(moved), key=lambda one: nearest[one] - seen[one]):
         label = str(expected.model.classes[index])
         usual, own = float(expected.class_shares[index]), float(seen[index])
@@ -81,7 +82,7 @@ def _confidence(expected: Expectation, counters: Counters) -> Iterator[Alert]:
     usual = expected.reference.answers.confidence.cumsum()[:-1]
     limits = np.arange(1, len(usual) + 1) / len(counters.confidence)
     allowed = np.maximum(usual, expected.most_errors / (1 - limits)).clip(0, 1)  # by Markov
-    if usual.size and (at := _lower_tail(expected, allowed, counters.confidence)) is not None:
+    if (at := _lower_tail(expected, allowed, counters.confidence)) is not None:
         seen = float(as_shares(counters.confidence)[: at + 1].sum())
         message = (
             f"Confidence has collapsed: {percent(seen)} of the answers have a probability below "
@@ -136,10 +137,15 @@ def _statuses(expected: Expectation, counters: Counters) -> Iterator[Alert]:
             yield Alert(kind, None, message, float(usual[status]), float(seen[status]))
 
 
-def answer_alerts(expected: Expectation, counters: Counters) -> Iterator[Alert]:
+def answer_alerts(
+    expected: Expectation, counters: Counters, inputs_differ: bool
+) -> Iterator[Alert]:
     yield from _statuses(expected, counters)
-    # The stages of a bearing's life are meant to follow each other.
-    if expected.reference.answers.count and not isinstance(expected.model.contents.front_end, Life):
+    if isinstance(expected.model.contents.front_end, Life):
+        return  # the stages of a bearing's life are meant to follow each other
+    # A model whose answers were never seen may have favoured a class all along.
+    if expected.reference.answers.count or inputs_differ:
         yield from _class_shares(expected, counters)
+    if expected.reference.answers.count:
         yield from _confidence(expected, counters)
         yield from _unknown_terms(expected, counters)

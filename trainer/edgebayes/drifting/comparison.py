@@ -11,14 +11,14 @@ from edgebayes_runtime.counters import Counters
 from .answers import CLASS_FALSE_ALARMS, answer_alerts, independent_answers
 from .chance import critical, share_deviation
 from .expectation import Expectation
-from .features import Feature, feature_alerts
+from .features import Feature, any_differs, feature_alerts
 from .findings import KINDS, Alert, ClassShare, Drift
 from .labels import separation_alerts
 from .signals import signal_alerts
 from .watching import scored_features
 
 _LARGE_CHANGE = (0.5, 0.9)
-_ROUNDING = 0.01
+_ROUNDING, _NEARLY_ALL = 0.01, 0.9
 _BETTER = "`--reference DATA` or `edgebayes reference` takes a reference from data"
 
 
@@ -43,8 +43,8 @@ def _limits(expected: Expectation, counters: Counters) -> Iterator[str]:
     reference, scored = expected.reference, len(scored_features(expected.model))
     if not reference.answers.count:
         yield (
-            "The model was made from counts, without rows, so class shares and confidence are not "
-            f"checked: {_BETTER}."
+            "The model was made from counts, without rows, so class shares are checked roughly, "
+            f"and confidence not at all: {_BETTER}."
         )
     elif expected.class_shares is None:
         yield f"The model had no room for its class shares, so they are not checked: {_BETTER}."
@@ -53,6 +53,13 @@ def _limits(expected: Expectation, counters: Counters) -> Iterator[str]:
             "The model's priors have changed since its reference was taken, so what the new mix of "
             f"classes could explain is not reported: {_BETTER}."
         )
+    if expected.model.sample_rate and expected.class_shares is not None:
+        best = counters.classes.argmax()
+        if as_shares(counters.classes)[best] > _NEARLY_ALL > 1.5 * expected.class_shares[best]:
+            yield (
+                f"Nearly all answers are {str(expected.model.classes[best])!r}. If that is how the "
+                f"machine should be, {_BETTER} like this."
+            )
     if len(counters.bins) < len(reference.watches):
         yield (
             f"The device has memory to count {len(counters.bins)} of the "
@@ -99,12 +106,12 @@ def compare(
         settled = [] if alerts else features
     else:
         alerts = [alert for _, alert in feature_alerts(features)]
-        alerted = {alert.subject for alert in alerts if alert.kind != "missing"}
+        alerted = {alert.subject for alert in alerts}
         settled = [feature for feature in features if feature.name not in alerted]
     # Values that have left their bins cannot be told apart in them, which is no news.
     if tables and len(reference.answers.by_class) > 1:
         alerts += separation_alerts(settled, tables)
-    alerts += [*more, *answer_alerts(expected, counters)]
+    alerts += [*more, *answer_alerts(expected, counters, any_differs(features))]
 
     too_little = _too_little(expected, counters)
     shares = () if expected.class_shares is None else expected.class_shares.tolist()

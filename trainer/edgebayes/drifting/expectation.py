@@ -10,6 +10,7 @@ from edgebayes_runtime.blob.reference import Reference
 from .reference import priors_checksum
 
 _LEAST_SHARE = 1e-4
+_ODDS_OF_ANSWERS = 1.3
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Expectation:
         is_known = reference.answers.count > 0 and len(rows) > 0
         if priors_checksum(model) != reference.priors_checksum:
             return cls._with_new_priors(model, reference, is_known)
+        if not is_known and len(rows) > 1:  # answers are only roughly as common as the labels
+            odds = np.outer([1 / _ODDS_OF_ANSWERS, _ODDS_OF_ANSWERS], rows[1])
+            low, high = odds / (odds + 1 - rows[1])
+            return cls(model, reference, rows[1], (low, high))
         if not is_known:
             return cls(model, reference, None, None)
         # Held out by specimen, answers are worse than the finished model's on those specimens.
@@ -64,6 +69,11 @@ class Expectation:
     def worth(self, count: float, dependence: float) -> float:
         """How many independent inputs these of the reference's stand for."""
         return count / dependence / min(1 + self.mix_change**2, 4)
+
+    def discounted(self, count: float, dependence: float) -> float:
+        """The same for new inputs, which lie closer together than those of a sample did."""
+        thinning = max(self.reference.inputs / max(self.reference.features.count, 1), 1)
+        return float(count / (1 + (dependence - 1) * thinning))
 
     def at_most(self, shares: Array) -> Array:
         """What the new mix can make of shares whose classes are not known."""

@@ -1,5 +1,6 @@
 """Alerts about features: stuck, in other units, missing, or moved."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ from .findings import Alert, FeatureShares, listed, number, percent
 
 _FALSE_ALARMS = 0.004
 _LEAST_OCTAVES = 0.58  # a factor of 1.5
-_OCTAVE_ROUNDING = 0.03
+_OCTAVE_ROUNDING = _SHARE_ROUNDING = 0.03
 _FEWEST_LEVELS, _SHORTEST_RUN = 8, 8
 _SAME_SIGNS = 0.15  # of the values
 _FAR = 0.4  # of the values have crossed an edge
@@ -73,7 +74,7 @@ class Feature:
     def levels(self) -> tuple[float, float]:
         """The usual mean level, and the one seen."""
         code = self.counters.level_sums[self.index] / max(self.counters.levelled[self.index], 1)
-        seen = levels_of(code, np.array(self.watch.in_decibels))
+        seen = levels_of(min(code, 0xFFFF), np.array(self.watch.in_decibels))
         return float(self.expected.reference.features.levels[self.index]), float(seen)
 
     def worth(self, usual_share: float, seen_count: float) -> tuple[float, float]:
@@ -81,7 +82,9 @@ class Feature:
         features = self.expected.reference.features
         dependence = features.dependences[self.index]
         inputs = self.counters.classes.sum()  # of which it may have had its turn in some
-        seen = seen_count * min(inputs / dependence / max(self.looks, 1), 1)
+        seen = seen_count * min(
+            self.expected.discounted(inputs, dependence) / max(self.looks, 1), 1
+        )
         return self.expected.worth(features.count * usual_share, dependence), float(seen)
 
     @property
@@ -104,7 +107,7 @@ class Feature:
     @cached_property
     def bin_names(self) -> list[str]:
         if (categories := self.categories) is not None:
-            starts = [0, *np.ceil(self.watch.edges).astype(int), len(categories)]
+            starts = [0, *map(math.ceil, self.watch.edges), len(categories)]
             return [listed(list(map(repr, categories[a:b])), 3) for a, b in pairwise(starts)]
         if not (edges := self.edge_names):
             return ["any value"]
@@ -222,10 +225,25 @@ def _moved(feature: Feature, limit: float) -> Alert | None:
     return Alert("moved", feature.name, message, before, now)
 
 
+def _limit(features: Sequence[Feature]) -> float:
+    tests = sum(2 * len(one.usual) + 1 if len(one.usual) > 2 else 3 for one in features)
+    return critical(_FALSE_ALARMS, tests)
+
+
+def any_differs(features: Sequence[Feature]) -> bool:
+    """Beyond chance and rounding, if perhaps by too little to matter."""
+    limit = _limit(features)
+    for feature in features:
+        usual, seen = feature.usual.cumsum()[:-1], feature.seen.cumsum()[:-1]
+        deviations, _ = feature.compare(usual, seen)
+        if ((np.abs(deviations) > limit) & (np.abs(seen - usual) > _SHARE_ROUNDING)).any():
+            return True
+    return False
+
+
 def feature_alerts(features: Sequence[Feature]) -> Iterator[tuple[Feature, Alert]]:
     """Per feature, missing values and the most particular cause of any other change."""
-    tests = sum(2 * len(one.usual) + 1 if len(one.usual) > 2 else 3 for one in features)
-    limit = critical(_FALSE_ALARMS, tests)
+    limit = _limit(features)
     for feature in features:
         found = [_missing(feature, limit)]
         lost_categories = found[0] and feature.categories is not None  # which explains the rest

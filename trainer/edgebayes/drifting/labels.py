@@ -38,7 +38,8 @@ def separation_alerts(features: Sequence[Feature], tables: Sequence[Array]) -> I
         kept = sizes > 0
         count = (kept.sum() - 1) / (mix * (1 - mix) / np.maximum(sizes, 1))[kept].sum()
         dependence = reference.answers.dependence
-        both = dependence / reference.features.count + dependence / count
+        both = dependence / reference.features.count
+        both += 1 / feature.expected.discounted(count, dependence)
         roots = np.sqrt(np.array([usual, seen]) * most / both + freedom / 2)
         if seen < _LOST * usual and roots[0] - roots[1] > critical(
             2 * _FALSE_ALARMS, len(features)

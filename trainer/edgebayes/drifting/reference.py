@@ -149,6 +149,8 @@ def take_reference(
         sample = _part(sample, np.sort(kept))
     inputs, classes = sample.inputs or len(sample.classes), len(model.classes)
     sample = replace(sample, rows=None if sample.rows is None else narrowed(sample.rows))
+    if model.sample_rate and sample.units is None:  # at worst, each class is one recording
+        sample = replace(sample, units=sample.classes)
     weights = np.ones(len(sample.classes))
     if class_shares is not None:
         weights = class_shares[sample.classes] / np.bincount(sample.classes)[sample.classes]

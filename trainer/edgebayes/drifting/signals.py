@@ -20,7 +20,10 @@ def _gain(gauge: Feature) -> Alert | None:
     usual = float(as_shares(classes) @ reference.gauge_levels[gauge.index])
     shift = gauge.levels[1] - usual
     dependence = reference.gauge_dependences[gauge.index]
-    counts = expected.worth(reference.features.count, dependence), classes.sum() / dependence
+    counts = (
+        expected.worth(reference.features.count, dependence),
+        expected.discounted(classes.sum(), dependence),
+    )
     deviation = mean_deviation(abs(shift), reference.gauge_spreads[gauge.index], *counts)
     if abs(shift) < _LEAST_GAIN_DB or deviation <= critical(
         _FALSE_ALARMS, len(reference.gauge_levels)
