@@ -13,8 +13,13 @@ from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_uint32, c_vo
 
 import numpy as np
 
+from edgebayes.inputs import open_inputs
 from edgebayes_runtime._c import aligned_copy
 from edgebayes_runtime.device import firmware
+from edgebayes_runtime.device.commands import Device
+from edgebayes_runtime.device.comparison import feed
+from edgebayes_runtime.device.emulator import emulate
+from edgebayes_runtime.device.targets import TARGETS
 from support import ROOT, model_of, random_gaussian
 
 UNIT = 32
@@ -35,6 +40,18 @@ def library():
         loaded = ctypes.CDLL(f"{folder}/device.so")
     loaded.board_new.restype = c_void_p
     return loaded
+
+
+def counted_under_emulation(model, data, target, counted=True, limit=None):
+    """The bytes of the device's drift counters, and its mean instructions per answer."""
+    board = TARGETS[target]
+    with emulate(board, firmware.build_firmware(board).image) as port:
+        device = Device(port)
+        device.load(model, counted=counted)
+        batches = open_inputs(model, data).device_batches(limit)
+        ticks = np.concatenate([feed(device, model, batch)["ticks"] for batch in batches])
+        counters = device.drift_counters() if counted else None
+    return counters, ticks.mean() / board.ticks_per_instruction
 
 
 def sized_model(seed, size):

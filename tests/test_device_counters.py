@@ -4,9 +4,21 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+import soundfile
 
-from boards import HostBoard, Line, Nor, answering, noise, pty_served_by, sized_model
+import edgebayes
+from boards import (
+    HostBoard,
+    Line,
+    Nor,
+    answering,
+    counted_under_emulation,
+    noise,
+    pty_served_by,
+    sized_model,
+)
 from edgebayes.flashing import read_counters
+from edgebayes.wav_writing import write_wav
 from edgebayes_runtime import InputError, Model, ModelError
 from edgebayes_runtime.blob.front_ends import Bands
 from edgebayes_runtime.counters import Counters, Counting
@@ -59,6 +71,32 @@ def test_each_target_counts_as_the_host_does(target):
         device.load(model, counted=True)
         device.classify_rows(rows)
         assert_counted(device.drift_counters(), model, rows)
+
+
+@pytest.fixture(scope="module")
+def changed(simulated, tmp_path_factory):
+    """A model, and recordings that are like its own, are of one class, or have half the gain."""
+    folder = tmp_path_factory.mktemp("changed")
+    model = edgebayes.reference(edgebayes.train(simulated, window=512).model, simulated)
+    later = edgebayes.simulate(folder / "same", seconds=1.5, seed=1).parent
+    for path in later.glob("*/*.wav"):
+        samples, rate = soundfile.read(path, dtype="float32")
+        (folder / "quiet" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        write_wav(folder / "quiet" / path.relative_to(later), samples / 2, rate)
+    return model, {"same": later, "one class": later / "outer_race", "quiet": folder / "quiet"}
+
+
+@pytest.mark.parametrize(
+    ("target", "case"), [("cortex-a53", "same"), ("cortex-m4", "quiet"), ("cortex-m0", "one class")]
+)
+def test_a_boards_alerts_are_the_hosts_for_a_tenth_more_instructions(target, case, changed):
+    model, data = changed[0], changed[1][case]
+    counters = counted_under_emulation(model, data, target)[0]
+    on_host = [one for one in edgebayes.drift(model, data).alerts if one.kind != "separation"]
+    assert edgebayes.drift(model, counters).alerts == on_host
+    assert on_host or case == "same"
+    counting, plain = (counted_under_emulation(model, data, target, on, 8)[1] for on in (1, 0))
+    assert plain < counting <= 1.1 * plain
 
 
 def test_the_sensors_windows_are_read_and_reset_over_a_port(watching, bands):

@@ -69,13 +69,32 @@ static void measure_signal(float *probabilities, uint8_t *memory) {
     MEASURE("eb_stream_lost", eb_stream_lost(&stream));
 }
 
+/* Forty bytes of words of any letters. */
+static void measure_texts(const float *row) {
+    char bytes[40];
+    eb_text texts[EB_MAX_TEXTS];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (char)(next_noise() % 5 == 0 ? ' ' : 'a' + (uint16_t)next_noise() % 26);
+    }
+    for (size_t i = 0; i < model.text_count; i++) {
+        texts[i].bytes = bytes, texts[i].length = sizeof bytes;
+    }
+    MEASURE("eb_classify_mixed", eb_classify_mixed(&model, &workspace, row, model.feature_count,
+                                                   texts, model.text_count, &result));
+}
+
 static void measure_rows(float *probabilities, float *row) {
     for (uint32_t number = 0; number < 20 * SCALES; number++) {
         for (uint32_t i = 0; i < model.feature_count; i++) {
             const int is_missing = (uint16_t)next_noise() % 16 < number % 4;
             row[i] = is_missing ? __builtin_nanf("") : next_noise() * scales[number % SCALES];
         }
-        MEASURE("eb_classify", eb_classify(&model, &workspace, row, model.feature_count, &result));
+        if (model.text_count != 0) {
+            measure_texts(row);
+        } else {
+            MEASURE("eb_classify",
+                    eb_classify(&model, &workspace, row, model.feature_count, &result));
+        }
         MEASURE("eb_probabilities",
                 eb_probabilities(&model, &workspace, probabilities, model.class_count));
     }

@@ -1,10 +1,6 @@
-"""When the gateway first alarms in each run to failure, after learning from its first 15%.
-
-python tests/benchmarks/femto_alarms.py DATA [UNBROKEN_SECONDS]
-"""
+"""When the gateway first alarms in each run to failure, after learning from its first 15%."""
 
 import csv
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -13,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 import edgebayes
 from edgebayes_runtime import Model
 from gateways import events, watch
+from measures import Table
 
 LEARNT, EARLY = 0.15, 0.20
+UNBROKEN_SECONDS = 10
 
 
 class Run(NamedTuple):
@@ -32,6 +28,12 @@ class Run(NamedTuple):
     def is_in_time(self):
         """An alarm in the last snapshot comes with the failure, not before it."""
         return bool(self.left_s)
+
+    @property
+    def cell(self):
+        if self.first_alarm is None:
+            return "none"
+        return f"{(self.first_alarm + 1) / self.snapshots:.1%}, {self.left_s / 60:.0f} min"
 
     @property
     def is_early(self):
@@ -70,13 +72,12 @@ def runs(data, unbroken_seconds=0):
         ]
 
 
-if __name__ == "__main__":
-    found = runs(sys.argv[1], *map(int, sys.argv[2:]))
-    print("| Bearing | First alarm, % of the run | Minutes left |\n|---|---|---|")
-    for run in found:
-        share = (
-            "none" if run.left_s is None else f"{100 * (run.first_alarm + 1) / run.snapshots:.1f}"
-        )
-        print(f"| {run.name} | {share} | {'' if run.left_s is None else round(run.left_s / 60)} |")
-    in_time, early = sum(run.is_in_time for run in found), sum(run.is_early for run in found)
-    print(f"{in_time} before the end, {early} within 5% of the baseline")
+def tables(data):
+    ways = [runs(data), runs(data, UNBROKEN_SECONDS)]
+    rows = [[same[0].name, *(run.cell for run in same)] for same in zip(*ways, strict=True)]
+    rows += [
+        ["Before the last snapshot", *(sum(run.is_in_time for run in way) for way in ways)],
+        ["Within 5% of the baseline", *(sum(run.is_early for run in way) for way in ways)],
+    ]
+    header = ["First alarm: share of the run, time left", "As bursts", "As an unbroken signal"]
+    yield Table("femto-alarms", header, rows)

@@ -1,24 +1,18 @@
-"""Alarms on machines that nothing was fitted to: simulated ones, and the public rigs.
-
-python tests/benchmarks/machine_alarms.py DATA
-"""
+"""Alarms on machines that nothing was fitted to: simulated ones, and the public rigs."""
 
 import csv
-import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import soundfile
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import edgebayes
 from edgebayes.playback import play
 from edgebayes.vibration.bearings import CATALOGUE
 from edgebayes.vibration.machine import random_machine
 from gateways import RATE, raised, watch
+from measures import Table
 
 MACHINES, SECONDS = 100, 60
 ORDERS = {
@@ -53,10 +47,24 @@ def recorded(folder, model):
         )
 
 
-if __name__ == "__main__":
+def summed_up(trial):
+    runs = list(trial)
+    races = [(label, alarms) for label, alarms in runs if label.endswith("_race")]
+    balls = [alarms for label, alarms in runs if label == "ball"]
+    sound = [alarms for label, alarms in runs if label != "ball" and not label.endswith("_race")]
+    named, missed = sum(one in alarms for one, alarms in races), sum(not one for _, one in races)
+    return [
+        f"{named}, {len(races) - named - missed}, {missed}" if races else "",
+        f"{sum('ball' in alarms for alarms in balls)} of {len(balls)}" if balls else "",
+        f"{sum(map(bool, sound))} of {len(sound)}" if sound else "",
+    ]
+
+
+def tables(data):
+    header = ["Rig", "Race faults: named, misnamed, missed", "Ball faults found"]
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "model.ebb")
-        trials = {name: recorded(Path(sys.argv[1], "vibration", name), model) for name in ORDERS}
-        for name, trial in (trials | {"simulated": simulated(model)}).items():
-            for (label, alarms), count in sorted(Counter((a, tuple(b)) for a, b in trial).items()):
-                print(f"{name}, {label}: {count} with {' then '.join(alarms) or 'no alarm'}")
+        trials = {name: recorded(Path(data, "vibration", name), model) for name in ORDERS}
+        trials["simulated, with `--always-on`"] = simulated(model)
+        rows = [[name, *summed_up(trial)] for name, trial in trials.items()]
+    yield Table("machine-alarms", [*header, "Alarms on sound bearings"], rows)
