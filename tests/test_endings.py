@@ -24,7 +24,7 @@ COMMANDS = [
     "simulate -o simulated --seconds 0.2",
     "train rows.csv -o old.ebb",
     "count rows.csv -o new.ebc",
-    "merge rows.ebc rows.ebc -o new.ebc",
+    "merge rows.ebc more.ebc -o new.ebc",
     "update rows.ebc rows.csv",
     "priors rows.ebb a=0.2 -o old.ebb",
     "cross-validate rows.csv --folds 2",
@@ -58,7 +58,9 @@ def originals(tmp_path_factory):
     rows = "".join(f"{random.normal(i % 2):.3f},{'ab'[i % 2]}\n" for i in range(60))
     (folder / "rows.csv").write_text(f"x,label\n{rows}")
     edgebayes.train(folder / "rows.csv", folder / "rows.ebb")
-    edgebayes.count(folder / "rows.csv", folder / "rows.ebc")
+    (folder / "more.csv").write_text(f"x,label\n{rows}9,a\n")
+    for name in ("rows", "more"):
+        edgebayes.count(folder / f"{name}.csv", folder / f"{name}.ebc")
     sized_model(0, 500).save(folder / "old.ebb")
     random.normal(size=2000).astype("<f4").tofile(folder / "raw")
     soundfile.write(folder / "sound.wav", random.normal(0, 0.1, 2000), 1000)

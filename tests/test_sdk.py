@@ -199,13 +199,31 @@ def test_the_self_test_fails_once_multiply_and_add_are_fused(bare, board_objects
         assert guest.read(20) == b"n"
 
 
-def test_class_names_stay_text(tmp_path):
-    names = ["*/ #error", "a b", "a-b", "count", "轴承", "??/", "2", "line\nbreak\\"]
-    grid = random_grid(np.random.default_rng(0), 2, len(names))
-    sdk(tmp_path, model_of([grid], [1] * len(names), classes=names), name="pump")
-    check = "typedef char check[PUMP_CLASS_A_B_2 == 2 && PUMP_CLASS_COUNT == 8 ? 1 : -1];"
-    (tmp_path / "check.c").write_text(f'#include "pump.h"\n{check}\n')
+PRINTS_NAMES = """\
+#include "pump.h"
+#include <stdio.h>
+typedef char check[PUMP_CLASS_A_B_2 == 2 && PUMP_FEATURE_A_B_2 == 2 ? 1 : -1];
+int main(void) {
+    eb_model model;
+    eb_model_open(&model, pump_blob, sizeof pump_blob);
+    for (int32_t i = 0; i < PUMP_CLASS_COUNT; i++) {
+        printf("%s|%s|", eb_class_name(&model, i), eb_feature_name(&model, i));
+    }
+    return 0;
+}
+"""
+
+
+def test_names_stay_text(tmp_path):
+    names = ["*/ #error", "a b", "a-b", "count", "轴承", "??/", "2", "line\nbreak\\", "???/\n"]
+    names += ['"=1+1', "/* @name ${x}", "\r#error", "\u202e"]
+    grid = random_grid(np.random.default_rng(0), len(names), len(names))
+    model = model_of([grid], [1] * len(names), classes=names, feature_names=names)
+    sdk(tmp_path, model, name="pump")
+    (tmp_path / "check.c").write_text(PRINTS_NAMES)
     shell(f"gcc -std=c99 {STRICT} -fsyntax-only -I. check.c pump.c examples/*.c", tmp_path)
+    printed = shell("gcc -std=c99 check.c pump.c edgebayes.c && ./a.out", tmp_path)
+    assert printed == "".join(f"{name}|{name}|" for name in names)
     assert json.loads((tmp_path / "library.json").read_text())["name"] == "edgebayes"
 
 

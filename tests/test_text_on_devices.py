@@ -1,6 +1,7 @@
 """Texts, rows with texts and sparse rows in the firmware and in the SDK."""
 
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from boards import HostBoard, Line, Nor, noise
 from edgebayes.embedding import sdk
 from edgebayes.embedding.self_test import sample_text
-from edgebayes_runtime import InputError
+from edgebayes_runtime import InputError, Model, blob
 from edgebayes_runtime.counters import Counters
 from edgebayes_runtime.device.batch import Batch
 from edgebayes_runtime.device.commands import Device
@@ -28,7 +29,9 @@ MESSAGES = [" ".join(WORDS[at : at + 3]) for at in range(0, len(WORDS), 3)] + ["
 
 @pytest.fixture(scope="module")
 def model():
-    return random_text_model(np.random.default_rng(4))
+    contents = random_text_model(np.random.default_rng(4)).contents
+    classes = [name.replace(" ", "\n") for name in contents.classes]
+    return Model(blob.encode(replace(contents, classes=classes)))
 
 
 def as_printed(results):
@@ -87,6 +90,7 @@ def test_a_board_answers_the_lines_that_are_typed_at_it(target, model):
             while not answer.endswith(b"\r\n"):
                 answer += (piece := port.read(60))
                 assert piece
+            assert answer.count(b"\n") == 1
             answers.append(answer.decode().split())
     expected = as_printed(model.results(MESSAGES))
     assert [one[:4] for one in answers[: len(MESSAGES)]] == expected

@@ -54,7 +54,10 @@ static void report(void *context, const eb_result *result) {
     for (int at = 5; at > 0; at -= at == 3 ? 2 : 1, thousandths /= 10) {
         probability[at] = (char)('0' + thousandths % 10);
     }
-    print(result->status == EB_BAD_INPUT ? "-" : result->label);
+    for (const char *at = result->status == EB_BAD_INPUT ? "-" : result->label; *at != 0; at++) {
+        const uint8_t byte = (uint8_t)*at < ' ' ? ' ' : (uint8_t)*at; /* it stays one line */
+        send(NULL, &byte, 1);
+    }
     print(probability);
     print(eb_status_name(result->status));
     if (result->reason != EB_REASON_NONE) {
