@@ -302,6 +302,23 @@ def test_a_gateways_log_and_clips(watched, tmp_path):
     assert "another model" in reported(other, log, tmp_path)[1]["verdict"]
 
 
+@pytest.mark.parametrize(
+    ("seconds", "options", "words"),
+    [
+        (0, ["--rpm", 1800], "No alarm in 0 s"),
+        (30, ["--rpm", 1800, "--changes"], "Most windows were not printed"),
+        (40, [], "A clip is left out"),
+    ],
+)
+def test_logs_that_hold_little(watched, tmp_path, seconds, options, words):
+    model, log = watched / "pump.ebb", tmp_path / "pump.log"
+    done = gateways.attempt(
+        gateways.signal("normal", seconds), model, "--state", tmp_path, *options
+    )
+    log.write_bytes(done.stdout)
+    assert words in reported(model, log, tmp_path)[1]["verdict"]
+
+
 def test_a_gateways_log_of_rows_with_its_counters(table, watched, tmp_path):
     model, log, state = table / "pumps.ebb", tmp_path / "rows.log", tmp_path / "state"
     rows = pumps(5, 900).drop(columns="label").assign(heat=1.0).to_csv(index=False)
@@ -331,6 +348,8 @@ def test_a_live_log_is_told_by_the_clock(watched, tmp_path):
     result, page = reported(model, log, tmp_path)
     assert result.verdict == "1 alarm in 2 h of signal, none of them still raised."
     assert "change 2026-05-01 01:00:00 UTC 30 min" in page["alarms"] and "01:30" in page["trend"]
+    write_live_log(watched, log, 1, time="1970-01-01T00:00:09.000Z")
+    assert "1 h into the signal" in reported(model, log, tmp_path)[1]["alarms"]
     for changes, words in [({"asset": "fan"}, "one measuring point"), ({"rpm": "fast"}, "fast")]:
         log.unlink()
         write_live_log(watched, log, 3)

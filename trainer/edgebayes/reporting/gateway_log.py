@@ -1,6 +1,7 @@
 """Reads the lines that a gateway printed, however many, and finds the clips that it saved."""
 
 import json
+import logging
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,11 +20,14 @@ from .charts import INK, Axis, Plot
 from .timeline import Timeline
 from .wording import duration
 
+log = logging.getLogger("edgebayes")
+
 _LONGEST_LINE = 1 << 16
 _OPENING_LINES = 50  # among which a log has an event; a journal adds notices
 _LINES_AT_A_TIME = 4096
 _MOST_ALARMS = 1000
 _REPLAYED = 2.0  # seconds of signal per second of the clock, above which it was not live
+_EARLIEST_S = 1.6e9  # in 2020; a board with no battery starts its clock long before
 _BATCH_S = 60  # rows that all came within this time are told apart by their number
 
 
@@ -90,6 +94,8 @@ class GatewayLog:
             raise
         except (TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"{path}: not as a gateway writes its log ({error})") from None
+        if self.unreadable:
+            log.warning("Lines that are not the gateway's, or cut short: %d.", self.unreadable)
 
     def _follow(self, line: dict[str, Any]) -> Moment:
         if self.events and line.get("asset") != self.asset:
@@ -148,7 +154,10 @@ class GatewayLog:
         return self._timelines[0].last - self._timelines[0].first
 
     @property
-    def is_replay(self) -> bool:
+    def is_clockless(self) -> bool:
+        """Whether its clock is of no use: not set, or outrun by a replay."""
+        if self._timelines[0].first < _EARLIEST_S:
+            return True
         return self.signal_s > _REPLAYED * self.clock_s if self._rate else self.clock_s < _BATCH_S
 
     @property
@@ -157,7 +166,7 @@ class GatewayLog:
         return not self._rate or self._printed_samples > self._samples / 2
 
     def when(self, moment: Moment) -> str:
-        if self.is_replay:
+        if self.is_clockless:
             return (
                 f"{duration(moment.signal_s)} into the signal"
                 if self._rate
@@ -167,12 +176,16 @@ class GatewayLog:
 
     def span(self, alarm: Alarm) -> tuple[float, float]:
         """From its raising to its end, or to the log's."""
-        end = alarm.ended[self.is_replay] if alarm.ended else self._timelines[self.is_replay].last
-        return alarm.raised[self.is_replay], end
+        end = (
+            alarm.ended[self.is_clockless]
+            if alarm.ended
+            else self._timelines[self.is_clockless].last
+        )
+        return alarm.raised[self.is_clockless], end
 
     def trend(self, colours: dict[str, str]) -> trends.Trend:
-        timeline = self._timelines[self.is_replay]
-        if not self.is_replay:
+        timeline = self._timelines[self.is_clockless]
+        if not self.is_clockless:
             x = Axis.of_clock(timeline.first, timeline.last)
         elif self._rate:
             x = Axis.of_seconds(0, timeline.last, "signal heard")

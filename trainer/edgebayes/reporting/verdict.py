@@ -1,18 +1,20 @@
 """What the page leads with: one figure, how it was measured, and what should give pause."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from edgebayes_runtime import Model
 from edgebayes_runtime.results import BAD_INPUT, STATUSES, UNFAMILIAR
 
 from ..drifting.findings import Drift
 from ..evaluation import Evaluation
-from ..vibration.life import LifeFigures
 from .accuracy import interval
 from .gateway_log import GatewayLog
 from .survey import Survey
 from .wording import counted, duration, percent
+
+if TYPE_CHECKING:
+    from ..vibration.life import LifeFigures
 
 _HELD_OUT = {
     "group": "whole specimens or groups",
@@ -230,7 +232,7 @@ def of_baseline(survey: Survey, is_training_data: bool) -> Verdict:
     return verdict
 
 
-def of_life(survey: Survey, figures: LifeFigures | None, is_training_data: bool) -> Verdict:
+def of_life(survey: Survey, figures: "LifeFigures | None", is_training_data: bool) -> Verdict:
     method = [
         _data(survey),
         "Each answer uses only the specimen's past. It is a median, inside an 80% interval.",
@@ -288,7 +290,7 @@ def _of_alarms(log: GatewayLog) -> Verdict:
     else:
         verdict = Verdict("No alarm", heard)
     verdict.cautions = [
-        f"“{alarm.name}” was raised {'at ' * (not log.is_replay)}{log.when(alarm.raised)}."
+        f"“{alarm.name}” was raised {'at ' * (not log.is_clockless)}{log.when(alarm.raised)}."
         for alarm in log.active.values()
     ]
     verdict.tiles = [
@@ -301,8 +303,8 @@ def _of_alarms(log: GatewayLog) -> Verdict:
     ]:
         if isinstance(value := log.latest.get(key), int | float):
             verdict.tiles.append(Tile(f"{value:.3g}", caption))
-    if log.is_replay:
-        verdict.method.append("The signal came faster than the clock ran, so times are of signal.")
+    if log.is_clockless:
+        verdict.method.append("Times are of signal, since it was replayed or the clock was wrong.")
     if not log.has_every_window:
         verdict.method.append("Most windows were not printed, so there are few readings.")
     return verdict
