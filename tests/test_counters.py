@@ -116,7 +116,7 @@ def test_features_of_a_short_window_take_even_turns():
     counters = counted(model, features)
     gauge, *others = counters.bins.sum(axis=1)
     assert gauge == 2000
-    assert sum(others) == 3 * 2000
+    assert sum(others) == 2 * 2000
     assert np.ptp(others) <= 6
     rms = features[:, model.contents.front_end.feature_names.index("rms")]
     assert levels_of(counters.level_sums[0] / 2000, True) == pytest.approx(rms.mean(), abs=0.01)

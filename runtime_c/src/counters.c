@@ -1,4 +1,4 @@
-/* Counts answers, and features on the bins that the blob's reference gives. Integers only. */
+/* Counts answers, and features on the bins that the blob's reference gives. */
 #include "edgebayes/counters.h"
 #include "format.h"
 
@@ -11,7 +11,7 @@
 #define WATCH_IN_DECIBELS 32u
 #define WATCH_FLAGS 63u
 #define NO_EDGE 0xffffu
-#define LEVEL_MAGIC 0x47c00000u /* for eb_grid_steps of 1 / 128 */
+#define LEVEL_MAGIC 0x47c00000u /* adding it rounds to 1 / 128 */
 
 /* Then the watches. Each input looks at the first `fixed` of them, and at `looks` of the others. */
 typedef struct {
@@ -142,11 +142,16 @@ EB_COLD EB_OUTLINE void halve_counters(eb_counters *counters, const eb_model *mo
     }
 }
 
-/* 128 * (decibels + 256), or else 256 * (log2 |value| + 127) by a parabola. */
+/* 128 * (decibels + 256), or else 256 * (log2 |value| + 127) by a parabola; 0 if it has none. */
 EB_INLINE uint32_t level_of(uint32_t bits, uint32_t flags) {
     if (flags & WATCH_IN_DECIBELS) {
-        const int32_t steps = eb_grid_steps(bits, LEVEL_MAGIC) + 0x8000;
-        return steps < 1 ? 1 : steps > 0xffff ? 0xffff : (uint32_t)steps;
+#if defined(EB_NO_FPU)
+        const uint32_t level = (uint32_t)eb_grid_steps(bits, LEVEL_MAGIC) + 0x8000;
+#else
+        const uint32_t level =
+            eb_bits_of(eb_float_of(bits) + eb_float_of(LEVEL_MAGIC)) - (LEVEL_MAGIC - 0x8000);
+#endif
+        return level <= 0xffff ? level : 0;
     }
     const uint32_t level = bits << 1 >> 16, fraction = level & 255;
     return level + ((fraction * (256 - fraction) * 89 + 0x8000) >> 16);
@@ -175,29 +180,26 @@ EB_INLINE void count_value(eb_feature_counts *counts, const uint8_t *watch, size
     counts->levelled = (uint16_t)(counts->levelled + (level != 0));
 }
 
-/* Watches `first` to `end`, as far as the counters hold them. */
-EB_OUTLINE void count_features(eb_counters *counters, const eb_model *model, const float *features,
-                               size_t first, size_t end) {
+/* A short window has no time for every feature, so they take turns: a span from `start`, which may
+ * wrap around to continue the span of the fixed ones. */
+EB_OUTLINE void count_features(eb_counters *counters, const eb_model *model,
+                               const float *features) {
     const eb_reference *reference = reference_in(model, counters->reference_at);
     const uint32_t depth = reference->depth;
-    const uint8_t *watch = (const uint8_t *)(reference + 1) + first * watch_bytes(depth);
-    uint8_t *counts = (uint8_t *)counters + answer_bytes(model) + first * counts_bytes(depth);
-    for (end = end < counters->watched ? end : counters->watched; first < end; first++) {
-        count_value((eb_feature_counts *)(void *)counts, watch, (size_t)1 << depth,
-                    *(const eb_word *)(features + heap_of(watch)[0]));
-        watch += watch_bytes(depth), counts += counts_bytes(depth);
-    }
-}
-
-/* A short window has no time for every feature, so they take turns. */
-EB_OUTLINE void count_in_turn(eb_counters *counters, const eb_model *model, const float *features) {
-    const eb_reference *reference = reference_in(model, counters->reference_at);
     const size_t fixed = reference->fixed, others = reference->watched - fixed;
     counters->phase = (uint16_t)(counters->phase + GOLDEN_TURN);
     const size_t start = reference->looks == others ? 0 : counters->phase * others >> 16;
-    const size_t end = start + reference->looks;
-    count_features(counters, model, features, 0, fixed + (end > others ? end - others : 0));
-    count_features(counters, model, features, fixed + start, fixed + end);
+    const size_t stop = start + reference->looks;
+    size_t at = 0, end = fixed + (stop > others ? stop - others : 0);
+    for (int span = 0; span < 2; span++, at = fixed + start, end = fixed + stop) {
+        const uint8_t *watch = (const uint8_t *)(reference + 1) + at * watch_bytes(depth);
+        size_t offset = answer_bytes(model) + at * counts_bytes(depth);
+        for (end = end < counters->watched ? end : counters->watched; at < end; at++) {
+            count_value((eb_feature_counts *)(void *)((uint8_t *)counters + offset), watch,
+                        (size_t)1 << depth, *(const eb_word *)(features + heap_of(watch)[0]));
+            watch += watch_bytes(depth), offset += counts_bytes(depth);
+        }
+    }
 }
 
 EB_INLINE uint32_t confidence_bin(float probability) {
@@ -224,7 +226,7 @@ eb_error eb_count(eb_counters *counters, const eb_model *model, const float *fea
         ((eb_half_word *)(counters + 1))[result->class_index]++;
         counters->by_confidence[confidence_bin(result->probability)]++;
         if (features != NULL && counters->watched != 0) {
-            count_in_turn(counters, model, features);
+            count_features(counters, model, features);
         }
     }
     return EB_SUCCESS;

@@ -74,7 +74,7 @@ class Feature:
     def levels(self) -> tuple[float, float]:
         """The usual mean level, and the one seen."""
         code = self.counters.level_sums[self.index] / max(self.counters.levelled[self.index], 1)
-        seen = levels_of(min(code, 0xFFFF), np.array(self.watch.in_decibels))
+        seen = levels_of(code.clip(max=0xFFFF), np.array(self.watch.in_decibels))
         return float(self.expected.reference.features.levels[self.index]), float(seen)
 
     def worth(self, usual_share: float, seen_count: float) -> tuple[float, float]:

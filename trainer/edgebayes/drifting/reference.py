@@ -26,7 +26,7 @@ from .watching import choose_watches, class_table, scored_features, separation_i
 
 MOST_ROWS = 20_000
 _SECTION_OVERHEAD = 32  # its entry in the directory, and alignment
-_SAMPLES_PER_LOOK = 64  # keeps counting within a tenth of a window's instructions
+_SAMPLES_PER_LOOK = 80  # keeps counting within a tenth of a window's instructions
 
 
 @dataclass(frozen=True)
