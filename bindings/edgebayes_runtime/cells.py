@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Cells:
     def start(self, row: int) -> int:
         return int(self.spans[row, 0, 0])
 
+    @cached_property
     def tally(self) -> Array:
         """How many cells of each column have each spelling."""
         rows, width = self.spellings.shape
@@ -67,12 +69,15 @@ class Cells:
             pointer(codes, "intptr_t"),
             pointer(joined, "char"),
         )
-        texts = unicodedata.normalize("NFC", str(joined[:size].data, "utf-8", "replace"))
-        return [text.strip() or None for text in texts.split("\0")[:-1]], codes
+        run = str(joined[:size].data, "utf-8", "replace")
+        texts: list[Any] = unicodedata.normalize("NFC", run).split("\0")[:-1]
+        if not run.isascii():
+            texts = list(map(str.strip, texts))  # of such spaces as the no-break one
+        return (texts if all(texts) else [text or None for text in texts]), codes
 
     def texts(self, where: Any) -> Array:
         texts, codes = self.distinct(where)
-        return np.array(texts, object)[codes]
+        return np.fromiter(texts, object, len(texts))[codes]
 
     def clocks(self, column: int) -> Array:
         """Times such as 2024-01-31 12:00:00.25, as seconds; NaN for other cells."""

@@ -24,6 +24,30 @@ static inline const char *read_digits(const char *at, uint64_t *digits) {
     return at;
 }
 
+/* The same, eight bytes at a time while that many lie before `end`: a loop over digits would
+ * mispredict each number's length. */
+static inline const char *read_many_digits(const char *at, const char *end, uint64_t *digits) {
+    static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    while (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8) {
+        uint64_t word;
+        memcpy(&word, at, 8);
+        word ^= ones * '0';
+        const uint64_t others = (word | (word + ones * (128 - 10))) & ones * 128;
+        const int count = others ? __builtin_ctzll(others) / 8 : 8;
+        word = word << (32 - 4 * count) << (32 - 4 * count);
+        word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+        *digits = *digits * powers[count] + (uint32_t)(word * 10000 + (word >> 32));
+        at += count;
+        if (others) {
+            return at;
+        }
+    }
+    return read_digits(at, digits);
+}
+
 /* The first digits that fit. Each one dropped raises the exponent. */
 static uint64_t leading_digits(const char *at, const char *end, int64_t *exponent) {
     uint64_t digits = 0;
@@ -56,24 +80,26 @@ static inline double times_ten_to(uint64_t digits, int64_t exponent) {
 }
 
 /* Such as -12.5e3, with `comma` as a second decimal mark. Returns its end, or NULL. */
-static inline const char *read_plain(const char *at, char comma, number *found) {
+__attribute__((always_inline)) static inline const char *
+read_plain(const char *at, const char *limit, char comma, number *found) {
     const bool is_negative = *at == '-';
     at += is_negative | (*at == '+');
     const char *const first = at;
     uint64_t digits = 0;
-    at = read_digits(at, &digits);
+    const bool is_long = is_digit(at[0]) && is_digit(at[1]);
+    at = is_long ? read_many_digits(at, limit, &digits) : read_digits(at, &digits);
     const ptrdiff_t whole = at - first;
     ptrdiff_t decimals = 0;
     if (*at == '.' || (*at == comma && is_digit(at[1]))) {
         const char *const mark = at;
-        at = read_digits(mark + 1, &digits);
+        at = read_many_digits(mark + 1, limit, &digits);
         decimals = at - mark - 1;
-        found->spelling = *mark == '.' ? HOST_POINT : HOST_COMMA;
-        if (decimals == 3 && whole >= 1 && whole <= 3 && *first != '0' && (*at | 32) != 'e') {
-            found->spelling = *mark == '.' ? HOST_POINT_OR_GROUP : HOST_COMMA_OR_GROUP;
-        }
+        const bool could_group =
+            (decimals == 3) & (whole >= 1) & (whole <= 3) & (*first != '0') & ((*at | 32) != 'e');
+        found->spelling = (host_spelling)(HOST_POINT + (*mark == ',') +
+                                          could_group * (HOST_POINT_OR_GROUP - HOST_POINT));
     } else {
-        const bool is_code = whole > EXACT_DIGITS || (whole > 1 && *first == '0');
+        const bool is_code = (whole > EXACT_DIGITS) | ((whole > 1) & (*first == '0'));
         found->spelling = is_code ? HOST_CODE : HOST_WHOLE;
     }
     if (whole + decimals == 0) {
@@ -165,11 +191,11 @@ static bool read_number(const char *at, const char *end, number *found) {
         return false;
     }
     memcpy(to, at, (size_t)(end - at));
-    if (read_plain(plain, ',', found) != to + (end - at)) {
+    if (read_plain(plain, plain, ',', found) != to + (end - at)) {
         memset(to, 0, (size_t)(end - at));
         at = ungroup(at, end, &to, &group);
         memcpy(to, at, (size_t)(end - at));
-        if (group == 0 || *to == group || read_plain(plain, ',', found) != to + (end - at)) {
+        if (group == 0 || *to == group || read_plain(plain, plain, ',', found) != to + (end - at)) {
             return false;
         }
         if (found->spelling == HOST_WHOLE && (group == ',' || group == '.')) {

@@ -1,7 +1,7 @@
 #include "host_cells.h"
 #include "cell_numbers.h"
 
-enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4 };
+enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4, SHORT_CELL = 12, LONGEST_MARKER = 4 };
 
 typedef struct {
     const char *end;
@@ -11,7 +11,7 @@ typedef struct {
 } splitter;
 
 typedef struct {
-    const char *start, *end;
+    const char *end, *next; /* next: its separator, its line's end or the text's */
     number content;
 } cell;
 
@@ -30,7 +30,7 @@ static inline bool ends_cell(const splitter *with, const char *at) {
     return has_role(with, at, ENDS_CELL) || at == with->end;
 }
 
-static inline bool is_padding(char c) { return c == ' ' || c == '\t' || c == '\0'; }
+static inline bool is_padding(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0'; }
 
 static void trim(const char **start, const char **end) {
     while (*start < *end && is_padding(**start)) {
@@ -53,7 +53,7 @@ static number read_cell(const char *start, const char *end, const uint64_t *mark
     }
     found.value = NAN;
     found.spelling = start == end ? HOST_EMPTY : HOST_WORD;
-    if (end - start <= 8) {
+    if (end - start <= LONGEST_MARKER) {
         uint64_t packed = 0;
         while (end > start) {
             const unsigned char c = (unsigned char)*--end;
@@ -90,39 +90,32 @@ static const char *closing_quote(const splitter *with, const char *opening) {
     return closes && !(with->dialect->separator == '\t' && holds_rows(opening, at)) ? at : NULL;
 }
 
-/* Returns where the cell ends: at its separator, its line's end or the text's. */
-static inline const char *split_cell(const splitter *with, const char *at, char comma, cell *own) {
-    own->start = at;
-    own->end = read_plain(at, comma, &own->content);
-    if (own->end != NULL && has_role(with, own->end, ENDS_CELL)) {
-        return own->end;
-    }
+static inline void store(host_cells *cells, size_t index, uint32_t start, uint32_t end,
+                         number content) {
+    cells->spans[2 * index] = start;
+    cells->spans[2 * index + 1] = end;
+    cells->numbers[index] = content.value;
+    cells->spellings[index] = (uint8_t)content.spelling;
+}
+
+/* Any cell but a plain number. */
+__attribute__((noinline)) static cell split_other(const splitter *with, const char *at) {
+    const char *const start = at;
     const uint64_t *const markers = with->dialect->markers;
     const char *quote = *at == '"' && with->dialect->has_quotes ? closing_quote(with, at) : NULL;
     if (quote == with->end) {
-        own->content.spelling = HOST_EMPTY;
-        return own->end = quote;
+        return (cell){quote, quote, {NAN, HOST_EMPTY}};
     }
     if (quote != NULL) {
-        own->end = quote;
-        own->content = read_cell(at + 1, quote, markers);
-        return ends_cell(with, quote + 1) ? quote + 1 : after_blanks(with, quote + 1);
+        at = ends_cell(with, quote + 1) ? quote + 1 : after_blanks(with, quote + 1);
+        return (cell){quote, at, read_cell(start + 1, quote, markers)};
     }
+    const char stops[] = {'\n', '\r', with->dialect->separator,
+                          with->dialect->separator == ' ' ? '\t' : '\0', '\0'};
     while (!ends_cell(with, at)) {
-        at++;
+        at += at - start < SHORT_CELL ? 1 : 1 + strcspn(at + 1, stops);
     }
-    own->end = at;
-    own->content = read_cell(own->start, at, markers);
-    return at;
-}
-
-static inline void store(host_cells *cells, size_t index, const char *text, const cell *own) {
-    /* A quote that is just a character is marked by the end's top bit. */
-    const uint32_t is_literal = *own->start == '"' && *own->end != '"';
-    cells->spans[2 * index] = (uint32_t)(own->start - text);
-    cells->spans[2 * index + 1] = (uint32_t)(own->end - text) | is_literal << 31;
-    cells->numbers[index] = own->content.value;
-    cells->spellings[index] = (uint8_t)own->content.spelling;
+    return (cell){at, at, read_cell(start, at, markers)};
 }
 
 size_t host_split_cells(const char *text, size_t length, int is_last, const host_dialect *dialect,
@@ -143,14 +136,24 @@ size_t host_split_cells(const char *text, size_t length, int is_last, const host
         const char *at = row;
         const size_t first = out.rows * out.width;
         uint32_t count = 0, filled = 0;
-        cell own;
         for (;; at += !by_blanks) {
-            at = split_cell(&with, after_blanks(&with, at), comma, &own);
+            const char *const start = after_blanks(&with, at);
+            number content;
+            at = read_plain(start, text + length, comma, &content);
+            uint32_t end = (uint32_t)((uintptr_t)at - (uintptr_t)text);
+            if (at == NULL || !has_role(&with, at, ENDS_CELL)) {
+                const cell own = split_other(&with, start);
+                /* A quote that is just a character is marked by the end's top bit. */
+                end = (uint32_t)(own.end - text) | (uint32_t)(*start == '"' && *own.end != '"')
+                                                       << 31;
+                at = own.next;
+                content = own.content;
+            }
             if (count < out.width) {
-                store(&out, first + count, text, &own);
+                store(&out, first + count, (uint32_t)(start - text), end, content);
             }
             count++;
-            filled = own.content.spelling != HOST_EMPTY ? count : filled;
+            filled = content.spelling != HOST_EMPTY ? count : filled;
             at = by_blanks ? after_blanks(&with, at) : at;
             if (has_role(&with, at, ENDS_ROW) || at == with.end) {
                 break;
@@ -163,9 +166,8 @@ size_t host_split_cells(const char *text, size_t length, int is_last, const host
         const bool is_header = size == dialect->header_length && *row == *dialect->header &&
                                memcmp(row, dialect->header, size) == 0;
         if (filled && !is_header) {
-            const cell empty = {at, at, {NAN, HOST_EMPTY}};
             for (size_t column = count; column < out.width; column++) {
-                store(&out, first + column, text, &empty);
+                store(&out, first + column, 0, 0, (number){NAN, HOST_EMPTY});
             }
             out.counts[2 * out.rows] = count;
             out.counts[2 * out.rows++ + 1] = filled;
@@ -276,8 +278,15 @@ static inline size_t hash_of(const char *at, const char *end) {
     return (size_t)((hash ^ hash >> 29 ^ word) * UINT64_C(0x9E3779B97F4A7C15) >> 36);
 }
 
-/* Without NULs or doubled quotes, and with one kind of line end. */
+/* Without padding, NULs or doubled quotes, and with one kind of line end. */
 static char *copy_cell(const char *at, const char *end, bool is_quoted, char *to) {
+    trim(&at, &end);
+    const size_t size = (size_t)(end - at);
+    memcpy(to, at, size);
+    to[size] = '\0';
+    if (strcspn(to, "\"\r") == size) {
+        return to + size + 1;
+    }
     for (; at < end; at++) {
         *to = *at == '\r' ? '\n' : *at;
         to += *at != '\0';

@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     char separator; /* ' ' is any run of blanks; '\n' makes each line one cell */
     uint8_t has_quotes;
-    const uint64_t *markers; /* lower case, of up to 8 bytes, the first one lowest; then a 0 */
+    const uint64_t *markers; /* lower case, of up to 4 bytes, the first one lowest; then a 0 */
     const char *header;      /* a line to skip wherever it recurs */
     size_t header_length;
 } host_dialect;

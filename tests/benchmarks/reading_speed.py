@@ -22,7 +22,8 @@ RATE = 12000
 WITH_PEAK = """
 import atexit, sys
 from edgebayes.cli import main
-atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr))
+status = open('/proc/self/status')
+atexit.register(lambda: print(status.read().split('VmHWM:')[1].split()[0], file=sys.stderr))
 main()
 """
 
@@ -54,10 +55,13 @@ def reading_rows(folder):
     for name, table in [
         ("A table of 300 rows", mixed_table(300)),
         ("A table of 300,000 rows", mixed_table(300_000)),
-        ("200,000 texts", text_table(200_000)),
     ]:
         table.to_csv(path := folder / "table.csv", index=False)
         yield compared(name, lambda: open_table(path).columns, by_pandas(path))
+
+    text_table(200_000).to_csv(texts := folder / "texts.csv", index=False)
+    peers = {"pandas": lambda: pd.read_csv(texts).to_numpy()}
+    yield compared("200,000 texts, to Python strings", lambda: open_table(texts).columns, peers)
 
     signal = np.random.default_rng(0).normal(0, 0.1, (60 * RATE, 3))
     timed = np.column_stack([np.arange(len(signal)) / RATE, signal])

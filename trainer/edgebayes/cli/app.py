@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -63,6 +64,17 @@ def global_options(
     ] = False,
 ) -> None:
     pass
+
+
+def run() -> None:
+    """Typer would build every command's options first, which takes longer than a prediction."""
+    wanted = sys.argv[1:2]
+    app.registered_commands = [
+        command
+        for command in app.registered_commands
+        if [command.name or getattr(command.callback, "__name__", "").replace("_", "-")] == wanted
+    ] or app.registered_commands
+    app(prog_name="edgebayes")
 
 
 Command = Callable[..., None]

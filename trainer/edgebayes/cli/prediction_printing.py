@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -43,6 +43,10 @@ def _around_probability(result: Result, form: str) -> tuple[str, str]:
     return f"{_text_cell(label)}\t", f"\t{status}" + f" ({reason})" * bool(reason)
 
 
+# Scores are integers, so probabilities recur.
+_exactly = lru_cache(1 << 16)(repr)
+
+
 @cache
 def _thousandths() -> Any:
     return np.array([f"{count / 1000:.3f}" for count in range(1001)], object)
@@ -58,9 +62,11 @@ def _answer_columns(results: Results, form: str) -> list[Sequence[Any]]:
     different = Results(results.classes, answers[firsts])
     before, after = np.array([_around_probability(one, form) for one in different], object).T
     probabilities = results.probability.astype(float)
-    if form != "json":
-        probabilities = _thousandths()[np.rint(probabilities * 1000).astype(int)]
-    return [before[kinds].tolist(), probabilities.tolist(), after[kinds].tolist()]
+    if form == "json":
+        written = list(map(_exactly, probabilities.tolist()))
+    else:
+        written = _thousandths()[np.rint(probabilities * 1000).astype(int)].tolist()
+    return [before[kinds].tolist(), written, after[kinds].tolist()]
 
 
 def _lines(part: Answered, form: str) -> str:
@@ -75,7 +81,7 @@ def _lines(part: Answered, form: str) -> str:
         names = "".join(
             f", {json.dumps(name)}: ".replace("%", "%%") + "%s" for name in part.details
         )
-        line, columns = f'{{"source": {source}, %s%r%s{names}}}\n', [*answers, *details]
+        line, columns = f'{{"source": {source}, %s%s%s{names}}}\n', [*answers, *details]
     else:
         line = _SEPARATORS[form].join([source, *["%s"] * len(details), "%s%s%s\n"])
         columns = [*details, *answers]

@@ -91,7 +91,7 @@ def with_clocks(found: Sequence[Signals], reading: Reading) -> list[Signals]:
         time, left_out = find_time(next(one.read(_OPENING_ROWS)), names, len(names) == 1)
         clock = time and time.read(one.read(_CLOCK_ROWS))
         if len(left_out) < len(names):
-            one = without(one, left_out, is_told=True)
+            one = without(one, left_out)
             kept.append(timed(one, time, clock, reading) if time and clock else one)
         elif time and clock:
             shared[one.instants] = time, clock

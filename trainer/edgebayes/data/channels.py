@@ -19,26 +19,17 @@ from edgebayes_runtime.stream import INT16_SCALE
 
 from .formats import NoSamplesError, about, is_recording, read_file
 from .reading import Reading
-from .recording import Recording, Signals, as_floats, count_of, regrouped
+from .recording import Recording, Signals, as_floats, count_of, listed, regrouped
 from .scales import check_scales
 
 log = logging.getLogger("edgebayes")
 
 RATE_TOLERANCE = 0.01  # between a logger's clock and the rate that it was set to
-_MOST_LISTED = 16
 
 
 class Opened(NamedTuple):
     recording: Recording
     signals: Signals  # the first of those chosen
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = (
-        f"{number}" + f" {name!r}" * (name != str(number))
-        for number, name in enumerate(names[:_MOST_LISTED], 1)
-    )
-    return ", ".join(shown) + f", ... {len(names)}" * (len(names) > _MOST_LISTED)
 
 
 def _index_of(wanted: str, names: Sequence[str], path: Path) -> int:
@@ -57,8 +48,8 @@ def _index_of(wanted: str, names: Sequence[str], path: Path) -> int:
         if len(found) == 1:
             return found[0]
         if found:
-            raise InputError(f"{path}: --channel {wanted} fits several of {_listed(names)}")
-    raise InputError(f"{path}: no channel {wanted!r}; it has {_listed(names)}")
+            raise InputError(f"{path}: --channel {wanted} fits several of {listed(names)}")
+    raise InputError(f"{path}: no channel {wanted!r}; it has {listed(names)}")
 
 
 def _chosen(path: Path, found: Sequence[Signals], reading: Reading) -> list[tuple[int, int]]:
@@ -70,7 +61,7 @@ def _chosen(path: Path, found: Sequence[Signals], reading: Reading) -> list[tupl
             return places
         has_rate = reading.rate or all(one.rate for one in found)
         raise InputError(
-            f"{path}: it holds {len(names)} signals: {_listed(names)}; choose up to {MAX_AXES} "
+            f"{path}: it holds {len(names)} signals: {listed(names)}; choose up to {MAX_AXES} "
             "with --channel" + ", and give their sample rate with --rate" * (not has_rate)
         )
     given = [reading.channel] if isinstance(reading.channel, str | int) else reading.channel

@@ -11,7 +11,7 @@ from edgebayes_runtime import Array, InputError
 
 from .clock import UNIT_NAMES, Clock, is_time_name, read_clock, stated_unit
 from .reading import Reading
-from .recording import Gap, Signals
+from .recording import Gap, Signals, listed
 
 MOST_SIGNALS = 15  # side by side; more could be a window a line
 _SMALL_GAP = 4.5  # samples, which a window may span
@@ -129,13 +129,17 @@ def _of_columns(signals: Signals, columns: list[int], size: int) -> Iterator[Arr
     return (block[:, columns] for block in signals.read(size))
 
 
-def without(signals: Signals, columns: Collection[int], is_told: bool) -> Signals:
+def channels_notice(names: Sequence[str]) -> dict[str, str]:
+    """For a file that has other columns too."""
+    return {"columns": f"its channels are {listed(names)}"}
+
+
+def without(signals: Signals, columns: Collection[int]) -> Signals:
     if not columns:
         return signals
     kept = [at for at in range(len(signals.names)) if at not in columns]
     names = [signals.names[at] for at in kept]
-    listed = ", ".join(f"{number} {name!r}" for number, name in enumerate(names[:MOST_SIGNALS], 1))
-    notices = {"columns": f"its channels are {listed}"} if is_told else {}
+    notices = signals.notices | channels_notice(names)
     return replace(signals, names=names, read=partial(_of_columns, signals, kept), notices=notices)
 
 

@@ -2,9 +2,10 @@
 
 import copy
 import logging
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +46,6 @@ class _Survey(NamedTuple):
     """What only the whole file can tell."""
 
     spelling: Spelling
-    has_others: Array  # per column: any cell that is neither empty nor a number
     part_starts: list[tuple[int, int]]  # as a byte and a row
     rows: int
 
@@ -115,27 +115,40 @@ class Delimited(StoredTable):
                     "the decimal mark with --decimal"
                 )
 
-    def _footer_rows(self, last: list[Block], spelling: Spelling, rows: int) -> int:
-        """`last` are the last rows, one by one."""
-        count = 0
-        for start, row in islice(reversed(last), rows - 1):
-            if footer.says_total(row):
-                sums, counts, left = np.zeros(self.width), np.zeros(self.width), rows - len(last)
-                left += sum(not footer.says_total(one) for _, one in last[: len(last) - count])
-                for _, cells in self._blocks():
-                    numbers = spelling.numbers(cells)[: max(left, 0)]
-                    sums += np.nansum(numbers, axis=0)
-                    counts += np.count_nonzero(numbers == numbers, axis=0)
-                    left -= len(cells)
-                if not footer.sums_up(row, spelling.numbers(row)[0], sums, counts):
-                    break
-            elif not footer.is_note(row, spelling.is_numeric):
+    def _sums(self, spelling: Spelling, rows: int) -> tuple[Array, Array]:
+        """Of each column's numbers in the first rows, and how many there are."""
+        sums, counts = np.zeros(self.width), np.zeros(self.width)
+        for _, cells in self._blocks():
+            numbers = spelling.numbers(cells)[: max(rows, 0)]
+            sums += np.nansum(numbers, axis=0)
+            counts += np.count_nonzero(numbers == numbers, axis=0)
+            rows -= len(cells)
+        return sums, counts
+
+    def _footer(self, last: Sequence[Block], spelling: Spelling, rows: int) -> list[Cells]:
+        """The totals and notes that end these blocks."""
+        upwards = (
+            (at, cells[[row]]) for at, cells in last[::-1] for row in range(len(cells))[::-1]
+        )
+        suspects = list(
+            takewhile(
+                lambda one: (
+                    footer.says_total(one[1]) or footer.is_note(one[1], spelling.is_numeric)
+                ),
+                islice(upwards, min(rows - 1, footer.MOST_FOOTER_ROWS)),
+            )
+        )
+        sums = cache(lambda: self._sums(spelling, rows - len(suspects)))
+        found = []
+        for start, row in suspects:
+            is_note = footer.is_note(row, spelling.is_numeric)
+            if not (is_note or footer.sums_up(spelling.numbers(row)[0], *sums())):
                 break
             log.info("%s is a total or a note, and is left out.", self._place(start, row, 0))
-            count += 1
-        return count
+            found.append(row)
+        return found
 
-    def _surveyed(self, blocks: Iterable[Block] | None = None) -> _Survey:
+    def _surveyed(self, see: Callable[[Cells, int], None] | None = None) -> _Survey:
         if self._survey is not None:
             return self._survey
         if self.width > MAX_COLUMNS:
@@ -144,28 +157,29 @@ class Delimited(StoredTable):
             )
         tally: Array = np.zeros((self.width, 1), np.int64)
         rows, starts, short = 0, [(self._start, 0)], None
-        last: deque[Block] = deque(maxlen=footer.MOST_FOOTER_ROWS)
-        for start, cells in blocks or self._blocks():
-            tally = tally + cells.tally()
+        last: list[Block] = []
+        for start, cells in self._blocks():
+            tally = tally + cells.tally
             if start - starts[-1][0] >= _PART_BYTES:
                 starts.append((start, rows))
             if short is None and (is_short := cells.counts[:, 0] <= self._kept[-1]).any():
                 short = rows + is_short.argmax(), self._place(start, cells, int(is_short.argmax()))
-            last += ((start, cells[[row]]) for row in range(len(cells))[-footer.MOST_FOOTER_ROWS :])
+            last = [*last[-1:], (start, cells[-footer.MOST_FOOTER_ROWS :])]
+            if see:
+                see(cells, rows)
             rows += len(cells)
         if not rows:
             raise InputError(f"{self.source}: the table has a header and no rows")
         spelling = settle(tally, self._dialect.separator, self._decimal)
         self._refuse_unsettled(spelling)
-        count = self._footer_rows(list(last), spelling, rows)
-        if count:
-            tally -= sum(row.tally() for _, row in list(last)[-count:])
+        notes = self._footer(last, spelling, rows)
+        if count := len(notes):
+            tally -= sum(row.tally for row in notes)
             spelling = settle(tally, self._dialect.separator, self._decimal)
         if short and short[0] < rows - count:
             log.warning("%s has too few cells; its last ones count as missing.", short[1])
-        has_others = tally[:, [MARKER, WORD, CODE]].sum(axis=1) > 0
         starts = [one for one in starts if one[1] < rows - count]
-        self._survey = _Survey(spelling, has_others, starts, rows - count)
+        self._survey = _Survey(spelling, starts, rows - count)
         return self._survey
 
     def __len__(self) -> int:
@@ -186,23 +200,46 @@ class Delimited(StoredTable):
         return parts
 
     def chunks(self, as_text: Collection[int] = ()) -> Iterator[Table]:
-        blocks = self._blocks()
-        first = deque(islice(blocks, _KEPT_BLOCKS * (self._survey is None)))
-        survey = self._surveyed(first if len(first) < _KEPT_BLOCKS else None)
-        row = self.first_row
-        for _, cells in chain((first.popleft() for _ in range(len(first))), blocks):
-            if not len(cells := cells[: survey.rows - row]):
-                break
-            numbers = survey.spelling.numbers(cells).T
-            columns = []
-            for index, at in enumerate(self._kept):
-                if index in as_text or not survey.spelling.is_numeric[at]:
-                    columns.append(cells.texts(np.s_[:, at]))
-                elif survey.has_others[at]:
-                    columns.append(numeric_column(cells, at, numbers[at].copy()))
-                else:
-                    columns.append(numbers[at])
-            yield Table(self.source, self.names, columns, self.has_header, row)
+        return self._chunks(as_text, _KEPT_BLOCKS)
+
+    def _all_chunks(self) -> Iterator[Table]:
+        return self._chunks((), sys.maxsize)
+
+    def _table(self, cells: Cells, spelling: Spelling, as_text: Collection[int], row: int) -> Table:
+        numbers = spelling.numbers(cells).T
+        has_others = cells.tally[:, [MARKER, WORD, CODE]].sum(axis=1).tolist()
+        columns = []
+        for index, at in enumerate(self._kept):
+            if index in as_text or not spelling.is_numeric[at]:
+                columns.append(cells.texts(np.s_[:, at]))
+            else:
+                own = numbers[at]
+                columns.append(numeric_column(cells, at, own) if has_others[at] else own)
+        return Table(self.source, self.names, columns, self.has_header, row)
+
+    def _read_while_surveying(self, as_text: Collection[int], most: int) -> list[Table] | None:
+        """Reads as the first block suggests, which saves a pass if the whole file agrees."""
+        chunks: list[Table] = []
+        guesses: list[Spelling] = []
+
+        def read(cells: Cells, row: int) -> None:
+            if not guesses:
+                guesses.append(settle(cells.tally, self._dialect.separator, self._decimal))
+            if len(chunks) < most:
+                chunks.append(self._table(cells, guesses[0], as_text, row))
+
+        survey = self._surveyed(read)
+        is_right = np.array_equal(guesses[0], survey.spelling)
+        return chunks if is_right and sum(map(len, chunks)) == survey.rows else None
+
+    def _chunks(self, as_text: Collection[int], most_kept: int) -> Iterator[Table]:
+        if self._survey is None and (chunks := self._read_while_surveying(as_text, most_kept)):
+            yield from chunks
+            return
+        survey, row = self._surveyed(), self.first_row
+        for _, cells in self._blocks():
+            if len(cells := cells[: survey.rows - row]):
+                yield self._table(cells, survey.spelling, as_text, row)
             row += len(cells)
 
     def matrices(self) -> Iterator[Array]:
@@ -210,7 +247,7 @@ class Delimited(StoredTable):
         spelling = None
         for _, cells in self._blocks():
             if spelling is None:
-                tally = cells.tally()
+                tally = cells.tally.copy()
                 tally[:, WORD], tally[:, WHOLE] = 0, 0
                 spelling = settle(tally, self._dialect.separator, self._decimal)
                 if spelling.is_unsettled.any():

@@ -17,7 +17,7 @@ LINES = Dialect("\n", has_quotes=False)
 
 _OPENING_BYTES = 1 << 16
 _OPENING_CELLS = 1 << 19
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 19
 _SEPARATORS = "\t;|, "  # of two that fit equally, the first is less likely to be part of a cell
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from edgebayes_runtime import Array
-from edgebayes_runtime.cells import EMPTY, WHOLE, WORD, Cells
+from edgebayes_runtime.cells import EMPTY, WORD, Cells
 
 MOST_FOOTER_ROWS = 8
 
@@ -29,8 +29,8 @@ def is_note(row: Cells, is_numeric: Array) -> bool:
     return bool(is_alone or is_numeric[0])
 
 
-def sums_up(row: Cells, numbers: Array, sums: Array, counts: Array) -> bool:
-    """Whether a number in it is, but for rounding, the sum or the mean of its column."""
-    found = (row.spellings[0] >= WHOLE) & (counts > 1)
+def sums_up(numbers: Array, sums: Array, counts: Array) -> bool:
+    """Whether a number in this row is, but for rounding, the sum or the mean of its column."""
+    found = np.isfinite(numbers) & (counts > 1)
     wanted = np.stack([sums, sums / np.maximum(counts, 1)])[:, found]
     return bool(np.isclose(numbers[found], wanted, rtol=0.005, atol=0).any())

@@ -14,16 +14,20 @@ from edgebayes_runtime import Array
 from .arrays import FEWEST_SAMPLES, Variable, signals_in_arrays
 from .columns import (
     MOST_SIGNALS,
+    channels_notice,
     find_time,
     timed,
     unknown_layout,
     window_a_row,
-    without,
 )
 from .formats import NoSamplesError
 from .reading import Reading
 from .recording import Signals
 from .table import Table
+
+_KEPT_SAMPLES = 1 << 22
+# Those of the file that was opened last, if they are few, so that it is split only once.
+_kept: dict[Table, list[Array]] = {}
 
 _STATED_RATE = re.compile(
     r"(?:sampl\w*[ _-]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate|采样(?:率|频率))"
@@ -41,14 +45,15 @@ def _stated_rate(titles: str) -> float | None:
 class _Scan:
     """One pass over the file, which counts its rows and sees what its samples are like."""
 
-    def __init__(self, kept: list[int] | slice, time: list[int]) -> None:
-        self._kept, self._time, self._seen = kept, time, 0
+    def __init__(self, columns: list[int] | slice, time: list[int]) -> None:
+        self._columns, self._time, self._seen = columns, time, 0
         self.rows = 0  # without the notes after the last sample
         self.first_unread: tuple[int, int] | None = None
         self.are_whole = True
+        self.samples: list[Array] | None = []
 
     def see(self, block: Array) -> Array:
-        samples = block[:, self._kept]
+        samples = block[:, self._columns]
         is_unread = np.isnan(samples)
         self.are_whole = self.are_whole and bool(((samples == samples.round()) | is_unread).all())
         is_untimed = np.isnan(block[:, self._time].sum(axis=1, keepdims=True))
@@ -60,21 +65,28 @@ class _Scan:
             for last in np.flatnonzero(~(is_unread | is_untimed).any(axis=1))[-1:].tolist():
                 self.rows = self._seen + last + 1
         self._seen += len(block)
+        if self.samples is not None:
+            is_short = self._seen * samples.shape[1] <= _KEPT_SAMPLES
+            with np.errstate(over="ignore"):
+                self.samples = [*self.samples, samples.astype(np.float32)] if is_short else None
         return block
 
-    def with_findings(self, signals: Signals, names: Sequence[str]) -> Signals:
-        notices = dict(signals.notices)
+    def signals(self, table: Table, names: Sequence[str], notices: dict[str, str]) -> Signals:
+        _kept.clear()
+        _kept[table] = self.samples or []
         if self.first_unread and self.first_unread[0] < self.rows:
             row, column = self.first_unread
             notices["unread"] = (
                 f"row {row + 1:,} has no number for {names[min(column, len(names) - 1)]!r}; "
                 "windows with such cells get no label"
             )
-        return replace(signals, count=1.0 if self.are_whole else None, notices=notices)
+        read = partial(_samples, table, self._columns, self.rows)
+        count = 1.0 if self.are_whole else None
+        return Signals(names, self.rows, read, _stated_rate(table.titles), count, notices=notices)
 
 
-def _first_rows(table: Table, rows: int, size: int) -> Iterator[Array]:
-    for block in table.matrices():
+def _samples(table: Table, columns: list[int] | slice, rows: int, size: int) -> Iterator[Array]:
+    for block in _kept.get(table) or (block[:, columns] for block in table.matrices()):
         if rows > 0:
             yield block[:rows]
         rows -= len(block)
@@ -92,18 +104,16 @@ def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
     if np.isfinite(opening).sum() < FEWEST_SAMPLES or not is_number.any():
         raise NoSamplesError(f"{table.source}: not a readable recording: it holds no samples")
     blocks, width = chain([opening], blocks), opening.shape[1]
-    rate = _stated_rate(table.titles)
     if reading.layout == "rows":
         whole = np.concatenate(list(blocks))
         whole = whole.astype(np.int64) if (whole == whole.round()).all() else whole
-        variable = Variable("", whole.shape, whole.dtype, whole.view, rate)
+        variable = Variable("", whole.shape, whole.dtype, whole.view, _stated_rate(table.titles))
         return signals_in_arrays([variable], reading)
     names = [name if table.has_header else f"column {name}" for name in table.names]
     if axes := reading.interleaved_axes:
         scan = _Scan(slice(None), [])
         deque(map(scan.see, blocks), 0)
-        rows = Signals(names, scan.rows, partial(_first_rows, table, scan.rows), rate)
-        return [window_a_row(scan.with_findings(rows, names), width, axes)]
+        return [window_a_row(scan.signals(table, names, {}), width, axes)]
     if width > MOST_SIGNALS and not (table.has_header or reading.layout or reading.channel):
         raise unknown_layout(None, width)
 
@@ -117,9 +127,9 @@ def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
     seen = map(scan.see, blocks)
     clock = time and time.read(seen)
     deque(seen, 0)
-    signals = Signals(names, scan.rows, partial(_first_rows, table, scan.rows), rate)
-    signals = without(signals, left_out, reading.channel is None or not table.has_header)
-    signals = scan.with_findings(signals, signals.names)
+    names = [names[at] for at in kept]
+    is_told = left_out and (reading.channel is None or not table.has_header)
+    signals = scan.signals(table, names, channels_notice(names) if is_told else {})
     if label_at is not None:
         signals = replace(signals, label=_only_label(table, label_at))
     return [timed(signals, time, clock, reading) if time and clock else signals]

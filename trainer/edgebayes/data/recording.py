@@ -12,6 +12,8 @@ import numpy as np
 from edgebayes_runtime import Array
 from edgebayes_runtime.stream import INT16_SCALE
 
+_MOST_LISTED = 16
+
 
 class Gap(NamedTuple):
     instant: int  # the first one after it
@@ -82,6 +84,14 @@ class Signals:
     no_rate: str = "it states no sample rate"
     notices: dict[str, str] = field(default_factory=dict)  # by kind
     label: str | None = None
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = (
+        f"{number}" + f" {name!r}" * (name != str(number))
+        for number, name in enumerate(names[:_MOST_LISTED], 1)
+    )
+    return ", ".join(shown) + f", ... {len(names)}" * (len(names) > _MOST_LISTED)
 
 
 def count_of(dtype: np.dtype[np.generic]) -> float | None:

@@ -36,15 +36,15 @@ class Spelling(NamedTuple):
     is_unsettled: Array
 
     def numbers(self, cells: Cells) -> Array:
+        numbers = cells.numbers
         for groups, spelling in (
             (self.groups_by_points, POINT_OR_GROUP),
             (self.groups_by_commas, COMMA_OR_GROUP),
         ):
-            if groups.any():
-                is_grouped = (cells.spellings == spelling) & groups
-                cells.numbers[is_grouped] = np.round(cells.numbers[is_grouped] * 1000)
-                cells.spellings[is_grouped] = WHOLE
-        return cells.numbers
+            if groups.any() and (is_either := cells.spellings == spelling).any():
+                is_grouped = is_either & groups
+                numbers = np.where(is_grouped, np.round(numbers * 1000), numbers)
+        return numbers
 
 
 def settle(tally: Array, separator: str, decimal: str | None) -> Spelling:
@@ -79,6 +79,9 @@ def find_amounts(opening: Cells) -> dict[int, tuple[str, str]]:
     is_word = opening.spellings == WORD
     for column in np.flatnonzero(is_word.any(axis=0)):
         affixes, is_joined = set(), False
+        start = opening.spans[is_word[:, column].argmax(), column, 0]
+        if opening.text[start : start + 1].isalpha():
+            continue
         texts = opening.distinct((is_word[:, column], column))[0]
         for text in texts:
             if not (match := _AMOUNT.fullmatch(text or "")):
@@ -94,7 +97,7 @@ def find_amounts(opening: Cells) -> dict[int, tuple[str, str]]:
 
 def numeric_column(cells: Cells, column: int, numbers: Array) -> Array:
     """Floats, unless some cells are words or such codes as 007: those stay text."""
-    spellings = cells.spellings[:, column]
+    spellings, numbers = cells.spellings[:, column], numbers.copy()
     rows = np.flatnonzero((spellings == CODE) | ((spellings > EMPTY) & (spellings < WHOLE)))
     texts, codes = cells.distinct((rows, column))
     others = np.array([cell_text(text) for text in texts], object)

@@ -105,5 +105,9 @@ class StoredTable(Table):
 
     @cached_property
     def columns(self) -> Sequence[Array]:  # type: ignore[override]
-        pieces = zip(*(chunk.columns for chunk in self.chunks()), strict=True)
+        pieces = zip(*(chunk.columns for chunk in self._all_chunks()), strict=True)
         return [joined(own) for own in pieces]
+
+    def _all_chunks(self) -> Iterator[Table]:
+        """For a caller that keeps them, so that memory need not be spared."""
+        return self.chunks()
