@@ -117,7 +117,7 @@ def test_features_of_a_short_window_take_even_turns():
     gauge, *others = counters.bins.sum(axis=1)
     assert gauge == 2000
     assert sum(others) == 2 * 2000
-    assert np.ptp(others) <= 6
+    assert others == pytest.approx([4000 / len(others)] * len(others), rel=0.05)  # by lot: 20%
     rms = features[:, model.contents.front_end.feature_names.index("rms")]
     assert levels_of(counters.level_sums[0] / 2000, True) == pytest.approx(rms.mean(), abs=0.01)
 

@@ -14,10 +14,13 @@ from sklearn.naive_bayes import GaussianNB
 
 import edgebayes
 from benchmarks import drift_splits
+from boards import HostBoard, answering, pty_served_by
 from edgebayes.drifting import chance
 from edgebayes.drifting.comparison import compare
 from edgebayes_runtime import InputError, Model, ModelError, blob
 from edgebayes_runtime.counters import Counting, reference_of
+from edgebayes_runtime.device.commands import Device
+from gateways import watch
 from support import assert_refused, cli
 from test_manual import examples, run_commands
 
@@ -329,6 +332,32 @@ def test_a_bearing_model_takes_its_reference_from_data(simulated, later, tmp_pat
     assert edgebayes.drift(model, later, reference=simulated).alerts == []
     found = edgebayes.drift(edgebayes.reference(model, simulated), later, rpm=1500)
     assert "stated speed" in alert_of(found, "unfamiliar").message
+
+
+def test_a_gateways_state_is_read_and_reset(simulated_model, simulated, tmp_path):
+    quiet = [
+        soundfile.read(one, dtype="float32")[0][:17408] / 2 for one in simulated.glob("*/*.wav")
+    ]
+    watch(np.concatenate(quiet), simulated_model, "--state", tmp_path)
+    other = Model.load(simulated_model).with_notes({"a": 1})
+    with pytest.raises(InputError, match="another model"):
+        edgebayes.drift(other, tmp_path, reset=True)
+    assert alert_of(edgebayes.drift(simulated_model, tmp_path, reference=simulated), "gain")
+    done = cli("drift", simulated_model, tmp_path, "--reset")
+    assert done.returncode == 1 and "gain" in done.stdout
+    with pytest.raises(InputError, match="were reset"):
+        edgebayes.drift(simulated_model, tmp_path)
+
+
+def test_a_device_is_read_over_its_port(simulated_model):
+    board, model = HostBoard(sensor=(12000, 1)), Model.load(simulated_model)
+    Device(board).flash(model)
+    board.sense(np.zeros((1024 * 200, 1), np.int16))
+    with pty_served_by(answering(board)) as port:
+        assert (
+            "flat" in alert_of(edgebayes.drift(model, port=port, reset=True), "bad_input").message
+        )
+        assert edgebayes.drift(model, port=port).notes[0] == "Nothing has been counted yet."
 
 
 def test_the_manual_runs(tmp_path):
