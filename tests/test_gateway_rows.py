@@ -86,6 +86,13 @@ def test_a_decimal_comma_and_a_text_alone_in_a_table(mixed, text, answers):
     assert answers(named, table, "--format", "csv") == answers(named, b"free, prize")
 
 
+def test_a_title_and_points_between_thousands_are_not_misread(mixed, answers):
+    table = b"Pumps;;;\nnote;unused;Site;flow_rate\ngood;;north;0,5\ngood;;north;1.250\n"
+    expected = mixed.results([[flow, "north", "", "good"] for flow in ("0.5", "")])
+    _, *lines = answers(mixed, table)
+    assert_same([line | {"sample": line["sample"] - 1} for line in lines], expected)
+
+
 def test_svmlight_lines_get_the_librarys_answers(answers):
     model = sparse_model(random := np.random.default_rng(0))
     rows = sparse_inputs(random, model, 40)

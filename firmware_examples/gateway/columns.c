@@ -103,24 +103,31 @@ float narrowed(double value) {
                                                          : value);
 }
 
-/* Returns 0 for a word. Where commas do not separate cells, one may be a decimal point. */
-static int number_of_cell(eb_text cell, char separator, float *value) {
+/* Returns 0 for a word. Where commas do not separate cells, they may be the decimal mark. The first
+ * mark that is seen decides, since the other may then stand between thousands. */
+static int number_of_cell(eb_text cell, Table *table, float *value) {
     static const char *const missing[] = {"-", "--", "none", NULL};
     static const char *const truths[] = {"true", "false", NULL};
     char copy[LONGEST_NUMBER + 1], *end = NULL;
-    const char *text = cell.bytes, *comma = separator != ',' ? strchr(text, ',') : NULL;
-    if (comma != NULL && cell.length <= LONGEST_NUMBER) {
+    const char *text = cell.bytes, *mark = strpbrk(text, table->separator != ',' ? ".," : ".");
+    if (mark != NULL && cell.length <= LONGEST_NUMBER) {
         text = memcpy(copy, text, cell.length + 1);
-        copy[comma - cell.bytes] = '.';
+        copy[mark - cell.bytes] = '.';
     }
     const double number = strtod(text, &end);
-    const int is_number = end == text + cell.length && strpbrk(text, "xX") == NULL;
+    int is_number = end == text + cell.length && strpbrk(text, "xX") == NULL;
+    if (is_number && mark != NULL) {
+        if (table->decimal_mark == 0) {
+            table->decimal_mark = *mark;
+        }
+        is_number = *mark == table->decimal_mark;
+    }
     const int is_truth = !is_number && is_among(text, truths);
     *value = is_number ? narrowed(number) : is_truth ? (float)(tolower(*text) == 't') : NAN;
     return is_number || is_truth || is_among(text, missing);
 }
 
-const char *read_cells(Engine *engine, const Cells *cells, char separator, eb_text *texts) {
+const char *read_cells(Engine *engine, const Cells *cells, Table *table, eb_text *texts) {
     static const char *const missing[] = {"",     "?",   "na",   "n/a", "#n/a",
                                           "<na>", "nat", "null", NULL};
     const eb_model *model = &engine->model;
@@ -133,7 +140,7 @@ const char *read_cells(Engine *engine, const Cells *cells, char separator, eb_te
             *value = category_of(model, feature, cell);
         } else if (cell.length == 0) {
             *value = NAN;
-        } else if (!number_of_cell(cell, separator, value) && !is_among(cell.bytes, missing)) {
+        } else if (!number_of_cell(cell, table, value) && !is_among(cell.bytes, missing)) {
             wordy = eb_feature_name(model, feature);
         }
     }

@@ -79,8 +79,9 @@ typedef struct {
     size_t size; /* stops at LONGEST_ROW + 1 */
     Quoting quoting;
     unsigned quoted_lines;
-    int is_after_return, has_rows, has_complained;
-    char separator;
+    int has_rows; /* a header, or a sound row: what comes before those may be a title */
+    int is_after_return, has_complained;
+    char separator, decimal_mark;
     const char *header; /* NULL if the columns go by position */
     size_t header_size, header_cells;
 } Table;
@@ -175,7 +176,7 @@ double share_named(const eb_model *model, const Cells *cells);
 const char *match_columns(Engine *engine, const Cells *header);
 
 /* Fills the engine's row, and `texts`. Returns the name of a column with a word for a number. */
-const char *read_cells(Engine *engine, const Cells *cells, char separator, eb_text *texts);
+const char *read_cells(Engine *engine, const Cells *cells, Table *table, eb_text *texts);
 
 /* Finite values stay finite, and the others are missing. */
 float narrowed(double value);

@@ -105,8 +105,7 @@ static const char *classify_cells(Gateway *gateway) {
                        table->header != NULL ? "header" : "model takes", wanted);
         return problem;
     }
-    table->has_rows = 1;
-    const char *wordy = read_cells(engine, &cells, table->separator, texts);
+    const char *wordy = read_cells(engine, &cells, table, texts);
     if (wordy != NULL && !table->has_complained) {
         table->has_complained = 1;
         notice("row %llu: column '%s' holds no number; such cells count as missing",
@@ -119,6 +118,7 @@ static const char *classify_cells(Gateway *gateway) {
         eb_classify(model, &engine->workspace, engine->row, model->feature_count,
                     &gateway->last_result);
     }
+    table->has_rows |= wordy == NULL && 2 * gateway->last_result.missing < model->feature_count;
     return NULL;
 }
 
@@ -206,4 +206,5 @@ void end_rows(Gateway *gateway, int is_whole) {
     }
     forget_line(table);
     table->has_rows = gateway->decoder.has_begun = 0;
+    table->decimal_mark = 0;
 }
