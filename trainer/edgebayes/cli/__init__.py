@@ -1,5 +1,7 @@
 """The command line. It parses and prints; the work is one call to the package."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -23,15 +25,18 @@ def _run() -> None:
         recording_commands,
         report_commands,
     )
-    from .app import app
+    from .app import run
 
     try:
-        app(prog_name="edgebayes")
+        run()
     finally:
         sys.stdout.flush()
 
 
 def main() -> None:
+    # Collecting while modules load, and once more at exit, took a sixth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     notices = logging.getLogger("edgebayes")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)

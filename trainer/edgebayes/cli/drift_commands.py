@@ -46,9 +46,8 @@ def drift(
         count = len(found.alerts)
         verdict = "No drift" if found.is_conclusive else "No alert"
         verdict = f"{count} alert{'s' * (count > 1)}" if count else verdict
-        print(
-            f"{verdict} in {found.inputs:,} inputs; the reference has {found.reference_inputs:,}."
-        )
+        inputs = f"{found.inputs:,} input{'s' * (found.inputs != 1)}"
+        print(f"{verdict} in {inputs}; the reference has {found.reference_inputs:,}.")
         for alert in found.alerts:
             print(f"  - {printing.shown(alert.message)}")
         for note in found.notes:

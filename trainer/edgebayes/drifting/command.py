@@ -118,6 +118,9 @@ def reference(
 ) -> Model:
     """The model with this data as its reference for drift, in at most 1 KB. It is saved as
     `output` if that is given."""
+    from ..counting.commands import check_output
+
+    check_output(output, [data])
     model = as_model(model)
     sample = sample_of(model, _answers(model, data, "Reading the reference", **options))
     taken = required_reference(with_reference(model, sample, blob.MAX_BYTES))
