@@ -27,5 +27,11 @@ ffi.set_source(
     sources=[str(source) for folder in FOLDERS for source in sorted(folder.glob("*.c"))],
     depends=[str(header) for folder in (PUBLIC, *FOLDERS) for header in folder.rglob("*.h")],
     include_dirs=["runtime_c/include", *map(str, FOLDERS)],
-    extra_compile_args=["-O3", "-g0", "-fvisibility=hidden", "-fno-trapping-math"],
+    extra_compile_args=[
+        "-O3",
+        "-g0",
+        "-fvisibility=hidden",
+        "-fno-trapping-math",
+        "-fno-math-errno",
+    ],
 )

@@ -25,6 +25,7 @@ class Columns(NamedTuple):
     names: Sequence[str] | None
     arrays: Sequence[Array]
     categorical: frozenset[int] = frozenset()  # by a data frame's own types
+    text: frozenset[int] = frozenset()  # given as a list of texts
 
 
 def plain_name(name: str) -> str:

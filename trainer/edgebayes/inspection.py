@@ -7,6 +7,7 @@ import numpy as np
 
 from edgebayes_runtime import Array, Model, blob
 from edgebayes_runtime.explanation import feature_names
+from edgebayes_runtime.texts import TextRows
 
 from .data import DataPath
 from .inputs import ModelSource, as_model, evenly_spread, open_inputs
@@ -26,20 +27,23 @@ class Inspection:
     features: list[str]  # in the order of a row, also those that are not scored
     categories: dict[str, list[str]]  # a category's code is its position here
     front_end: str | None
+    texts: list[str]  # the features that are text
+    text_terms: str | None  # what those are cut into
     ranking: Ranking
     training: dict[str, Any]
 
 
-def _some_rows(model: Model, data: DataPath, **options: Any) -> Array:
+def _some_rows(model: Model, data: DataPath, **options: Any) -> Array | TextRows:
     inputs = open_inputs(model, data, **options)
-    seen, rows = 0, []
+    seen = 0
+    rows: list[Any] = []
     for part in inputs.answers(features=True):
         assert part.results.features is not None
         rows.append(
             part.results.features[evenly_spread(seen, len(part), len(inputs), _RANKED_INPUTS)]
         )
         seen += len(part)
-    return np.concatenate(rows)
+    return TextRows.joined(rows) if model.text_count else np.concatenate(rows)
 
 
 def inspect(model: ModelSource, data: DataPath | None = None, **options: Any) -> Inspection:
@@ -57,6 +61,8 @@ def inspect(model: ModelSource, data: DataPath | None = None, **options: Any) ->
         features=names,
         categories={names[feature]: list(own) for feature, own in contents.categories.items()},
         front_end=contents.front_end.summary if contents.front_end else None,
+        texts=[names[feature] for feature in contents.text.features] if contents.text else [],
+        text_terms=contents.text.summary if contents.text else None,
         ranking=(
             rank_by_tables(model)
             if data is None

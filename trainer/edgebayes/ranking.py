@@ -2,14 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from edgebayes_runtime import Array, Model, blob
+from edgebayes_runtime.blob.text import FACTOR_ONE, length_steps
 from edgebayes_runtime.explanation import feature_names
+from edgebayes_runtime.texts import TextRows
 
-_EXPLAINED_ROWS = 400  # shared among the classes, so that rare ones count
+from .text.ranking import top_terms
+
+_EXPLAINED_ROWS = 400
+_READ_TEXTS = 2000
+_USUAL_TERMS = 30
 _NORMAL_NONILES = np.array([-1.59, -0.97, -0.59, -0.28, 0, 0.28, 0.59, 0.97, 1.59])
 
 
@@ -20,6 +26,7 @@ class Ranking:
     basis: str  # "data" or "tables"
     overall: list[tuple[str, float]]
     by_class: dict[str, list[tuple[str, float]]]
+    terms: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # of texts, by class
 
 
 def _ranked(basis: str, weights: dict[str, Array], model: Model, is_seen: Array) -> Ranking:
@@ -32,21 +39,29 @@ def _ranked(basis: str, weights: dict[str, Array], model: Model, is_seen: Array)
     return Ranking(basis, ordered(table[:, is_seen].mean(axis=1)), by_class)
 
 
-def rank_by_use(model: Model, rows: Array) -> Ranking:
+def _spread(winners: Array, count: int) -> Array:
+    """About that many rows, shared among the classes, so that rare ones count."""
+    by_class = [np.flatnonzero(winners == index) for index in np.unique(winners)]
+    most = max(count // len(by_class), 5)
+    return np.concatenate([own[:: -(-len(own) // most)] for own in by_class])
+
+
+def rank_by_use(model: Model, rows: Array | TextRows) -> Ranking:
     """The mean evidence for each class when it wins, against its runner-up."""
     labels = model.classes.tolist()
     sums: dict[str, Array] = defaultdict(lambda: np.zeros(len(labels)))
     wins = np.zeros(len(labels))
-    winners, most = model.results(rows).class_index, max(_EXPLAINED_ROWS // len(labels), 5)
-    by_class = [np.flatnonzero(winners == index) for index in np.unique(winners)]
-    chosen = np.concatenate([own[:: -(-len(own) // most)] for own in by_class])
-    for explanation in map(model.explain, rows[chosen]):
+    winners = model.results(rows).class_index
+    for explanation in map(model.explain, rows[_spread(winners, _EXPLAINED_ROWS)]):
         winner = labels.index(explanation.winner)
         wins[winner] += 1
         for contribution in explanation.contributions:
             sums[" x ".join(contribution.features)][winner] += contribution.evidence
     means = {name: own / np.maximum(wins, 1) for name, own in sums.items()}
-    return _ranked("data", means, model, wins > 0)
+    ranking = _ranked("data", means, model, wins > 0)
+    if isinstance(rows, TextRows):
+        return replace(ranking, terms=top_terms(model, rows[_spread(winners, _READ_TEXTS)]))
+    return ranking
 
 
 def _log_posteriors(log_likelihoods: Array) -> Array:
@@ -88,4 +103,12 @@ def rank_by_tables(model: Model) -> Ranking:
         for block in contents.blocks
         for size, gains in _terms(block, contents.nats_per_unit)
     }
+    if text := contents.text:  # as a text of usual length, whose terms are all equally common
+        nats = (
+            text.factors[length_steps(np.array(_USUAL_TERMS))] / FACTOR_ONE * contents.nats_per_unit
+        )
+        some = np.arange(min(len(text.table.slots), 4096))
+        gains = np.maximum(_log_posteriors(nats * text.table.weights(some)), 0).mean(axis=0)
+        gains = _USUAL_TERMS * np.bincount(contents.column_classes, gains) / contents.regimes
+        weights |= {names[feature]: gains for feature in text.features}
     return _ranked("tables", weights, model, np.ones(len(model.classes), bool))

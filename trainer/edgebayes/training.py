@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .vibration.training import RecordingTraining
 
 _COLUMN_OPTIONS = {"likelihood", "group", "weight"}
-_FITTING_OPTIONS = {"alpha", "priors", "prior_alpha", "refine", "pairs"}
+_FITTING_OPTIONS = {"alpha", "priors", "prior_alpha", "refine", "pairs", "keep_terms"}
 
 
 def _on_counts(

@@ -13,6 +13,7 @@ from .terms import TermTable
 
 MAX_TEXTS: int = lib.EB_MAX_TEXTS
 WHOLE_SHARE = 1024
+_KIND_NAMES = ("words", "pairs", "triples", "pairs with a gap", "lengths of numbers")
 FACTOR_ONE = 1 << 16
 # The fewest counted terms that each factor is for: 0, 1, 2, 3, 4, 6, 8, 12, 16 and so on.
 LENGTH_STEPS = np.array([0, 1, *((2 + step % 2) << step // 2 for step in range(30))])
@@ -40,6 +41,13 @@ class TextSection:
     starts: Array  # by text and column
     per_term: Array
     table: TermTable
+
+    @property
+    def summary(self) -> str:
+        """The kinds of term."""
+        names = [name for kind, name in enumerate(_KIND_NAMES) if self.kinds >> kind & 1]
+        sizes = [str(size) for size in (3, 4, 5) if self.kinds >> size + 2 & 1]
+        return ", ".join(names + [f"runs of {' and '.join(sizes)} letters"] * bool(sizes))
 
     def encode(self) -> bytes:
         count = len(self.features)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _WIDEST_MATRIX = 16
 _MOST_RANKED = 20
+_TERMS_SHOWN = 10
 
 
 def predictions(answers: Iterable[Prediction], as_lines_of_json: bool) -> None:
@@ -60,8 +61,14 @@ def explanations(explained: Iterable[Explained], top: int, as_lines_of_json: boo
             print(f"  {shown(description)}: {evidence:+.2f}")
 
 
-def leading(ranked: list[tuple[str, float]]) -> str:
-    return ", ".join(f"{shown(name)} ({weight:.2f})" for name, weight in ranked[:4])
+def leading(ranked: list[tuple[str, float]], count: int = 4) -> str:
+    return ", ".join(f"{shown(name)} ({weight:.2f})" for name, weight in ranked[:count])
+
+
+def top_terms(terms: dict[str, list[tuple[str, float]]], most_classes: int | None = None) -> None:
+    if terms and len(terms) <= (most_classes or len(terms)):
+        rows = [(label, leading(own, _TERMS_SHOWN)) for label, own in terms.items()]
+        table([("class", "top terms, in nats"), *rows], "<")
 
 
 def evaluation(result: Evaluation) -> None:
@@ -102,8 +109,12 @@ def inspection(result: Inspection) -> None:
     print(f"Size: {result.size_bytes:,} bytes ({sections}). RAM: {result.ram_bytes:,} bytes.")
     if result.front_end:
         print(f"Input: {result.front_end}.")
+    elif result.texts == result.features:
+        print(f"Input: {'one text' if len(result.texts) == 1 else 'texts alone'}.")
     else:
         print(f"Input: a row of {len(result.features)} features.")
+    if result.texts:
+        print(f"Text in {', '.join(map(shown, result.texts))}: {result.text_terms}.")
     ranking = result.ranking
     rows = [
         (label, percent(prior), regimes, leading(ranking.by_class.get(str(label), [])))
@@ -113,6 +124,9 @@ def inspection(result: Inspection) -> None:
     basis = "mean evidence on this data" if ranking.basis == "data" else "from the tables alone"
     print(f"Features, in nats ({basis}):")
     table([(name, f"{weight:.3f}") for name, weight in ranking.overall[:_MOST_RANKED]], "<>")
+    top_terms(ranking.terms)
+    if result.texts and ranking.basis != "data":
+        print("A model holds no words. To see its top terms, give DATA with some texts too.")
     if isinstance(accuracy := result.training.get("accuracy"), float):
         how = ", ".join(HELD_OUT.get(way, "") for way in result.training.get("held_out_by", []))
         print(f"Held-out accuracy in training: {percent(accuracy)} ({how}).")

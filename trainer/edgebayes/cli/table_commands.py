@@ -23,7 +23,8 @@ def column_options(
         Option(
             metavar="[COLUMN=]KIND",
             help="binned, gaussian[:robust,yeo-johnson|box-cox], categorical, "
-            "bernoulli[:THRESHOLD], multinomial, complement, cyclic:PERIOD or ignore. "
+            "bernoulli[:THRESHOLD], multinomial, complement, cyclic:PERIOD, "
+            "text[:multinomial|bernoulli|complement] or ignore. "
             "Repeat for other columns.",
         ),
     ] = None,
@@ -43,6 +44,10 @@ def fitting_options(
     alpha: Annotated[float, Option(help="Added to every count.")] = 1.0,
     priors: Priors = None,
     prior_alpha: Annotated[float, Option(help="Added to the count of each class.")] = 0.0,
+    keep_terms: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Words and phrases, one a line, that a text model must keep."),
+    ] = None,
 ) -> None:
     """How a table's counts become a model."""
 

@@ -6,13 +6,14 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .model_printing import leading
+from .model_printing import leading, top_terms
 from .printing import HELD_OUT, percent, shown, table
 
 if TYPE_CHECKING:
     from ..tables.training import TableTraining
 
 _MOST_LISTED = 40
+_MOST_CLASSES_WITH_TERMS = 8
 
 
 def listed_classes(class_rows: dict[str, int]) -> str:
@@ -35,6 +36,7 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
         table([("column", "likelihood", ""), *rows], "<")
     print(f"Method: {training.method}.")
     print(f"Leans on: {leading(training.ranking.overall)}.")
+    top_terms(training.ranking.terms, _MOST_CLASSES_WITH_TERMS)
     if result := training.held_out:
         print(
             f"Held-out accuracy: {percent(result.accuracy)} ({HELD_OUT[training.held_out_by]}); "
@@ -44,7 +46,10 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
         print("Counts hold no rows to measure the accuracy on: use `evaluate`.")
     else:
         print("There are too few rows or classes to measure the accuracy.")
-    if training.unlimited_accuracy is not None:
+    if training.unlimited_accuracy is not None and training.model.text_count:
+        accuracy = percent(training.unlimited_accuracy)
+        print(f"The budget cost terms. With 1 MB for them the accuracy is {accuracy}.")
+    elif training.unlimited_accuracy is not None:
         print(
             "The budget cost bins, categories or columns. With no budget the accuracy is "
             f"{percent(training.unlimited_accuracy)}."

@@ -107,6 +107,7 @@ class Counts:
     def save(self, path: str | os.PathLike[str]) -> None:
         from .storage import save
 
+        self.text_features(False)
         save(self, path)
 
     @classmethod
@@ -146,7 +147,28 @@ class Counts:
         if isinstance(self.features, SparseCounts):
             return fit_sparse(self.features, lesson)
         assert isinstance(self.features, TableCounts)
+        if features := self.text_features(examples is not None):
+            from ..text.fitting import fit_with_texts
+
+            return fit_with_texts(self.features, lesson, features)
+        if np.size(np.array(settings.keep_terms, object)) and settings.keep_terms is not None:
+            raise InputError("there are terms to keep, but no column of text")
         return fit_table(self.features, lesson)
+
+    def text_features(self, has_rows: bool) -> list[int]:
+        """Refuses them if their rows are not at hand."""
+        from ..tables.schema import text_features
+
+        if not isinstance(self.features, TableCounts):
+            return []
+        features = text_features(self.features)
+        if features and not has_rows:
+            name = self.features.heading.names[features[0]]
+            raise InputError(
+                f"column {name!r} holds text, which is learnt from rows and not from counts: "
+                "train on the data itself, or give that column the likelihood 'ignore'"
+            )
+        return features
 
     def emptied(self) -> "Counts":
         """No rows, but ready for more of the same."""

@@ -62,6 +62,8 @@ class _Tally:
             self.counts.add_examples(examples)
             if self.lottery.most:
                 self.lottery.enter(examples, random.random(len(examples)))
+            elif self.counts.rows == len(examples):
+                self.counts.text_features(False)
 
     def merge(self, other: "_Tally") -> None:
         self.unlabelled += other.unlabelled

@@ -95,6 +95,7 @@ class ColumnCounts:
     # For messages alone, and not saved.
     first_word: tuple[int, str] | None = None
     blur: str | None = None
+    text_rows: int = 0  # of free text, which only its rows can be learnt from
 
     def emptied(self) -> "ColumnCounts":
         nothing, zeros = self.numbers.emptied(), np.zeros(self.numbers.counts.shape[1])
@@ -130,6 +131,7 @@ class ColumnCounts:
             self.moments and other.moments and self.moments.merged(other.moments),
             self.first_word or later_word,
             self.blur or other.blur,
+            self.text_rows + other.text_rows,
         ).bounded(most_cells)
 
     def bounded(self, most_cells: int) -> "ColumnCounts":

@@ -19,12 +19,14 @@ from edgebayes_runtime.rows import (
 
 from ..fitting.cells import count_cells, most_cells
 from ..fitting.moments import Moments
-from .column_counts import ColumnCounts, Named, distinct_for_id, is_date
-from .likelihoods import SUMMED_KINDS, Choice, Likelihood, resolve
+from ..text.columns import is_free_text
+from .column_counts import ColumnCounts, Named, distinct_for_id, is_date, spaced_name
+from .likelihoods import SUMMED_KINDS, TEXT_MODELS, Choice, Likelihood, resolve
 
 DENSE_CELLS_AT_ONCE = 1 << 22
 SAMPLE_ROWS = 16384
 _OPENING_ROWS = 100
+_ROWS_OF_SURE_TEXT = 300
 
 
 def sampled(values: Any) -> Any:
@@ -54,11 +56,16 @@ class Heading:
         names = list(table.names or (f"column {i + 1}" for i in range(width)))
         general, particular = resolve(choice, names)
         typed = dict.fromkeys(table.categorical, Likelihood("categorical"))
+        typed |= dict.fromkeys(table.text, Likelihood("text"))
         particular = {i: one for i, one in (typed | particular).items() if one.kind != "auto"}
         return cls(names, table.names is not None, general, particular)
 
     def asked(self, feature: int) -> Likelihood:
         return self.particular.get(feature, self.general)
+
+    def may_be_text(self, feature: int) -> bool:
+        own = self.particular.get(feature)
+        return own.kind in TEXT_MODELS if own else self.general.kind != "categorical"
 
     def order_in(self, names: Any, width: int) -> list[int]:
         """Where these columns are among others, which go by position if either has no names."""
@@ -126,6 +133,7 @@ class _Chunk:
         self._heading = heading
         self._most = most_cells(len(heading.names), labels.class_count)
         self._arrays = heading.arrays_of(inputs)
+        self._is_text = list(map(self._is_surely_text, range(len(self._arrays))))
         self._read = list(map(self._numbers_and_words, range(len(self._arrays))))
         numbers = [own for own, _ in self._read]
         asked = list(map(heading.asked, range(len(numbers))))
@@ -142,11 +150,28 @@ class _Chunk:
         gaussian = [feature for feature, one in enumerate(asked) if one.kind == "gaussian"]
         self._moments = Moments.by_feature(self._rows, gaussian)
 
+    def _is_surely_text(self, feature: int) -> bool:
+        """Such cells would fill the memory as categories. The totals decide any other case."""
+        heading, cells = self._heading, self._arrays[feature]
+        if heading.particular.get(feature, Likelihood()).kind == "text":
+            return True
+        if cells.dtype.kind not in "OUS" or not heading.may_be_text(feature):
+            return False
+        some = set(cells[:: len(cells) // _ROWS_OF_SURE_TEXT or 1].tolist())
+        texts = sorted(filter(None, map(cell_text, some)))
+        name, once = spaced_name(heading.names[feature]), np.ones(len(texts))
+        is_new = len(texts) > 0.9 * _ROWS_OF_SURE_TEXT and not _holds_dates(cells)
+        return is_new and is_free_text(name, texts, once, False)
+
     def _numbers_and_words(self, feature: int) -> tuple[Array, Array | None]:
-        """The rows that hold words are None for dates, and for a column that is left out."""
+        """The rows that hold words are None for dates, text and a column that is left out."""
         cells, own = self._arrays[feature], self._heading.particular.get(feature, Likelihood())
         is_spelled = own.kind == "categorical" and cells.dtype.kind not in "mM"
-        if own.kind == "ignore" or (not is_spelled and _holds_dates(cells)):
+        if (
+            own.kind == "ignore"
+            or self._is_text[feature]
+            or (not is_spelled and _holds_dates(cells))
+        ):
             return np.full(len(cells), np.nan, np.float32), None
         return column_numbers(cells)
 
@@ -162,6 +187,8 @@ class _Chunk:
             sums=self._sums(rows.values[:, feature], asked),
             moments=self._moments.get(feature),
         )
+        if self._is_text[feature]:
+            return replace(counts, text_rows=len(cells))
         if words is None:
             return replace(counts, date_rows=len(cells) * (asked.kind != "ignore"))
         counts = replace(

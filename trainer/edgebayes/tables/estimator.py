@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from edgebayes_runtime import Array, Explanation, InputError, Model
 from edgebayes_runtime.priors import Priors
-from edgebayes_runtime.rows import Columns, as_columns
+from edgebayes_runtime.rows import Columns, as_columns, is_one_column
 
 from ..counting.counts import Counts, class_indices
 from ..fitting.budget import DEFAULT_BUDGET
 from .counts import DENSE_CELLS_AT_ONCE
 from .examples import Examples, checked_examples, checked_inputs, width_of
-from .learning import Fit, Settings
+from .learning import Fit, KeepTerms, Settings
 from .likelihoods import Choice
 from .summary import ColumnSummary
 
@@ -36,8 +36,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     likelihood : str or dict
         For all numeric columns, or by column name or position, with "*" for the other numeric
         ones: "auto", "binned", "gaussian" (with ":robust", ":yeo-johnson" or ":box-cox"),
-        "categorical", "bernoulli[:threshold]", "multinomial", "complement", "cyclic:period" or
-        "ignore".
+        "categorical", "bernoulli[:threshold]", "multinomial", "complement", "cyclic:period",
+        "text" (with ":multinomial", ":bernoulli" or ":complement") or "ignore".
     alpha : float
         Added to every count.
     priors : sequence, dict or None
@@ -50,6 +50,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Let refinement add tables over two columns.
     budget : int
         The most bytes of the blob.
+    keep_terms : list of str, path or None
+        Words and phrases that a model of text keeps whatever the budget, or a file of them.
 
     Attributes
     ----------
@@ -63,6 +65,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     --------
     >>> NaiveBayes().fit([[1.5, "pump"], [9.0, "fan"]], ["ok", "worn"]).predict([[8.0, "fan"]])
     array(['worn'], dtype='<U4')
+    >>> NaiveBayes().fit(["win a prize", "see you at six"], ["spam", "ham"]).predict(["a prize!"])
+    array(['spam'], dtype='<U4')
     """
 
     _fit: Fit | None
@@ -77,6 +81,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         refine: bool = True,
         pairs: bool = True,
         budget: int = DEFAULT_BUDGET,
+        keep_terms: KeepTerms = None,
     ) -> None:
         self.likelihood = likelihood
         self.alpha = alpha
@@ -85,6 +90,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.refine = refine
         self.pairs = pairs
         self.budget = budget
+        self.keep_terms = keep_terms
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,7 +115,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._settings()
         examples = checked_examples(X, y, sample_weight)
         if not hasattr(self, "counts_"):
-            self._adopt(self._first_counts(examples, classes), examples, None)
+            counts = self._first_counts(examples, classes)
+            counts.text_features(False)
+            self._adopt(counts, examples, None)
             return self
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError("classes is not the same as on the first call to partial_fit")
@@ -167,6 +175,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def device_rows(self, X: Any) -> Any:
         """The rows as the device takes them."""
+        if self.model_.text_count == 1 and is_one_column(X):
+            return self.model_.rows(X)
         inputs = self._checked_like_training(X)
         if isinstance(inputs, np.ndarray) and self.model_.contents.categories:
             inputs = as_columns(inputs)  # so that numbers name categories, and are not their codes

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from edgebayes_runtime import Array, InputError
-from edgebayes_runtime.rows import Columns, as_columns
+from edgebayes_runtime.rows import Columns, as_columns, is_one_column
 
 from ..data.table import joined
 
@@ -78,6 +78,12 @@ def checked_inputs(inputs: Any) -> Any:
         if not table.arrays or not len(table.arrays[0]):
             raise InputError("the table is empty")
         return table
+    if is_one_column(inputs) and not sparse.issparse(inputs):
+        cells = (
+            np.fromiter(inputs, object) if isinstance(inputs, list | tuple) else np.asarray(inputs)
+        )
+        if cells.dtype.kind in "OUST" and any(isinstance(cell, str | bytes) for cell in cells):
+            return Columns(None, [cells.astype(object, copy=False)], text=frozenset([0]))
     if isinstance(inputs, list | tuple) and np.asarray(inputs).dtype.kind in "US":
         inputs = np.array(inputs, object)
     return check_array(inputs, accept_sparse="csr", dtype=None, ensure_all_finite=False)

@@ -1,5 +1,6 @@
 """What fitting a table and fitting sparse features share: settings, priors and refinement."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,6 +27,8 @@ _MOST_REFINED_VALUES = 4e7  # rows times terms times classes; beyond it, a sampl
 _FEWEST_SAMPLED_ROWS = 20_000
 _ROWS_FOR_FEWER_FOLDS = 10_000
 
+KeepTerms = Sequence[str] | str | os.PathLike[str] | None  # or a file with one on each line
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -35,6 +38,7 @@ class Settings:
     refine: bool = True
     pairs: bool = True
     budget: int = DEFAULT_BUDGET
+    keep_terms: KeepTerms = None
 
     def __post_init__(self) -> None:
         usable_bytes(self.budget)
@@ -108,7 +112,7 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Refinement:
-    recipe: Recipe
+    recipe: Recipe | None  # None for texts
     held_out: Results  # for each of its rows, in order
     classes: Array
 
@@ -119,6 +123,8 @@ class Fit:
     columns: list[ColumnSummary]
     lost_detail: bool = False  # to the budget
     refinement: Refinement | None = None  # None for pure counting
+    method: str | None = None  # if the refinement does not tell
+    ample_accuracy: float | None = None  # held out, with 1 MB for texts that were pruned
 
 
 def refined(

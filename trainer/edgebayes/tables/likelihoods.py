@@ -16,10 +16,12 @@ KINDS = (
     "multinomial",
     "complement",
     "cyclic",
+    "text",
     "ignore",
 )
 COUNT_KINDS = ("multinomial", "complement")
 SUMMED_KINDS = ("bernoulli", *COUNT_KINDS)  # which need one sum a class, and none of a 0
+TEXT_MODELS = ("multinomial", "bernoulli", "complement")
 TRANSFORMS = ("yeo-johnson", "box-cox")
 EVERY_OTHER = "*"
 
@@ -32,11 +34,12 @@ class Likelihood:
     number: float = 0.0  # a Bernoulli threshold, or a cycle's period
     robust: bool = False
     transform: str | None = None
+    model: str | None = None  # of a text
 
     def __str__(self) -> str:
         """What `parse` reads."""
         options = [repr(self.number) * bool(self.number), "robust" * self.robust, self.transform]
-        return f"{self.kind}:{','.join(filter(None, options))}".rstrip(":")
+        return f"{self.kind}:{self.model or ','.join(filter(None, options))}".rstrip(":")
 
 
 def parse(text: str) -> Likelihood:
@@ -49,6 +52,10 @@ def parse(text: str) -> Likelihood:
         if len(transforms) > 1 or not transforms <= set(TRANSFORMS):
             raise InputError(f"{text!r}: gaussian takes robust, and yeo-johnson or box-cox")
         return Likelihood(kind, robust="robust" in options, transform=min(transforms, default=None))
+    if kind == "text":
+        if len(options) > 1 or not options <= set(TEXT_MODELS):
+            raise InputError(f"{text!r}: text takes one of {', '.join(TEXT_MODELS)}")
+        return Likelihood(kind, model=min(options, default=None))
     if kind == "cyclic" or (kind == "bernoulli" and rest):
         number = cell_number(rest)
         if number is None or not isfinite(number) or (kind == "cyclic" and number <= 0):

@@ -20,6 +20,7 @@ from edgebayes_runtime.rows import (
     plain_name,
 )
 
+from ..text.columns import is_free_text
 from .column_counts import (
     ColumnCounts,
     distinct_for_id,
@@ -28,7 +29,7 @@ from .column_counts import (
     spaced_name,
 )
 from .counts import Heading, TableCounts
-from .likelihoods import COUNT_KINDS, Likelihood
+from .likelihoods import COUNT_KINDS, TEXT_MODELS, Likelihood
 
 _FEWEST_ROWS_FOR_ID = 30
 _NUMBERS_PER_STRAY_WORD = 5  # different ones
@@ -115,11 +116,38 @@ def _categorical(name: str, counts: ColumnCounts) -> Column:
     return Column(name, Likelihood("categorical"), categories=named.texts if by_name else None)
 
 
+def _holds_text(heading: Heading, feature: int, counted: ColumnCounts, most_cells: int) -> bool:
+    if counted.text_rows or heading.particular.get(feature, Likelihood()).kind == "text":
+        return True
+    if counted.word_rows <= counted.number_rows + counted.date_rows or not heading.may_be_text(
+        feature
+    ):
+        return False
+    named = counted.numeric(most_cells).named
+    if heading.asked(feature).kind in ("text", *TEXT_MODELS) and (
+        feature in heading.particular or heading.general.kind == "text"
+    ):
+        return True
+    if named is None:
+        return len(heading.names) == 1
+    repeats = named.counts.sum(axis=1)
+    repeats *= counted.word_rows / max(repeats.sum(), 1e-300)
+    name = spaced_name(heading.names[feature])
+    return is_free_text(name, named.texts, repeats, len(heading.names) == 1)
+
+
+def text_features(table: TableCounts) -> list[int]:
+    heading, most = table.heading, table.most_cells
+    return [i for i, own in enumerate(table.columns) if _holds_text(heading, i, own, most)]
+
+
 def _infer(heading: Heading, feature: int, counted: ColumnCounts, most_cells: int) -> Column:
     name, general = heading.names[feature], heading.general
     own = heading.particular.get(feature, Likelihood())
     if own.kind == "ignore":
         return _ignored(name, "as asked")
+    if own.kind == "text":
+        return _ignored(name, "it holds text")
     if counted.date_rows > counted.number_rows + counted.word_rows:
         if own.kind != "auto":
             raise InputError(f"column {name!r} holds dates; derive a number, such as the hour")
@@ -131,7 +159,7 @@ def _infer(heading: Heading, feature: int, counted: ColumnCounts, most_cells: in
         column = _infer_number(name, counts, heading.is_named)
         if column.why_ignored == _LOOKS_LIKE_ID and len(heading.names) == 1:
             column = Column(name, Likelihood("binned"))
-        keeps_own = general.kind == "auto" or (column.why_ignored and heading.is_named)
+        keeps_own = general.kind in ("auto", "text") or (column.why_ignored and heading.is_named)
         if own.kind != "auto" or not keeps_own:
             column = Column(name, heading.asked(feature))
         if column.likelihood.kind != "ignore":
@@ -142,7 +170,7 @@ def _infer(heading: Heading, feature: int, counted: ColumnCounts, most_cells: in
     distinct = len(counts.named.texts) if counts.named else np.inf
     is_unique = distinct >= _FEWEST_ROWS_FOR_ID / 2 and distinct > 0.5 * counts.word_rows
     if is_unique or counted.categories() is None:
-        return _ignored(name, f"{_LOOKS_LIKE_ID}, or free text")
+        return _ignored(name, _LOOKS_LIKE_ID)
     if counts.number_rows > counts.word_rows:
         notice(
             f"column {name!r} is mostly numbers, but is taken as categories since it holds "

@@ -41,7 +41,7 @@ class TableTraining:
     held_out: Evaluation | None
     held_out_by: str  # "rows", "group", or "none" for saved counts
     ranking: Ranking
-    unlimited_accuracy: float | None  # with no budget, if the budget cost bins or columns
+    unlimited_accuracy: float | None  # with no budget, if the budget cost bins, columns or terms
 
 
 def _measured(results: Results, examples: Examples) -> Evaluation:
@@ -84,8 +84,8 @@ def _held_out(
 
 
 def _method(fit: Fit, rows: int) -> str:
-    if fit.refinement is None:
-        return "pure counting"
+    if fit.refinement is None or fit.refinement.recipe is None:
+        return fit.method or "pure counting"
     recipe, seen = fit.refinement.recipe, len(fit.refinement.classes)
     steps = "counting" if recipe.deviation is None else "counting, refinement"
     return (
@@ -121,7 +121,7 @@ def train_on_counts(
         held_out,
         by,
         ranking,
-        unlimited.accuracy if unlimited else None,
+        unlimited.accuracy if unlimited else fit.ample_accuracy,
     )
 
 

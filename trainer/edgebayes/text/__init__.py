@@ -1,0 +1,1 @@
+"""Fits models of text: cutting, counting, refining, pruning and packing its terms."""
