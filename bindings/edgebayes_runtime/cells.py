@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._c import Array, ffi, lib, pointer
-from .rows import _MISSING, _MISSING_NUMBER
+from .rows import MISSING_NUMBER_WORDS, MISSING_WORDS
 
 # How a cell is written: see host_cells.h.
 EMPTY, MARKER, WORD, WHOLE, CODE = range(lib.HOST_EMPTY, lib.HOST_NEGATED)
@@ -16,7 +16,7 @@ NEGATED, POINT, COMMA, POINTS, POINT_OR_GROUP, COMMA_OR_GROUP = range(
     lib.HOST_NEGATED, lib.HOST_SPELLINGS
 )
 
-_MARKERS = np.array([*filter(None, _MISSING | _MISSING_NUMBER), ""], "S8").view("<u8")
+_MARKERS = np.array([*filter(None, MISSING_WORDS | MISSING_NUMBER_WORDS), ""], "S8").view("<u8")
 
 
 class Dialect(NamedTuple):

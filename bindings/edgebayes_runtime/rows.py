@@ -1,7 +1,10 @@
 """From users' rows (arrays, data frames, dicts, mixed lists) to the numbers that a blob scores."""
 
 import logging
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count as counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,8 +18,8 @@ if TYPE_CHECKING:
 
 MOST_STRAY_WORDS = 0.1  # of a column of numbers
 _NAN = np.float32(np.nan)
-_MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
-_MISSING_NUMBER = {"-", "--", "none"}  # which could be a category
+MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
+MISSING_NUMBER_WORDS = {"-", "--", "none"}  # which could be a category
 
 
 class Columns(NamedTuple):
@@ -30,7 +33,8 @@ class Columns(NamedTuple):
 
 def plain_name(name: str) -> str:
     """What must be equal for two spellings to mean the same column or class."""
-    return " ".join(name.replace("_", " ").split()).casefold()
+    words = unicodedata.normalize("NFKC", name).replace("_", " ").split()
+    return " ".join(words).casefold().removesuffix(".")
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
@@ -77,7 +81,7 @@ def cell_text(cell: Any) -> str | None:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    return None if cell is None or text.strip().casefold() in _MISSING else text.strip()
+    return None if cell is None or text.strip().casefold() in MISSING_WORDS else text.strip()
 
 
 def cell_number(cell: Any) -> float | None:
@@ -86,7 +90,7 @@ def cell_number(cell: Any) -> float | None:
         return float(cell)
     except (TypeError, ValueError):
         text = (cell_text(cell) or "none").casefold()
-        return np.nan if text in _MISSING_NUMBER else {"false": 0.0, "true": 1.0}.get(text)
+        return np.nan if text in MISSING_NUMBER_WORDS else {"false": 0.0, "true": 1.0}.get(text)
 
 
 def distinct_cells(array: Array) -> tuple[list[Any], Array]:
@@ -94,9 +98,9 @@ def distinct_cells(array: Array) -> tuple[list[Any], Array]:
     if array.dtype != object:
         cells, positions = np.unique(array, return_inverse=True)
         return cells.tolist(), positions
-    seen: dict[Any, int] = {}
-    found = [seen.setdefault(cell, len(seen)) for cell in array.tolist()]
-    return list(seen), np.array(found, np.intp)
+    seen: dict[Any, int] = defaultdict(counter().__next__)
+    found = np.fromiter(map(seen.__getitem__, array.tolist()), np.intp, len(array))
+    return list(seen), found
 
 
 def column_numbers(array: Array) -> tuple[Array, Array]:
@@ -119,7 +123,7 @@ def category_codes(array: Array, categories: Sequence[str]) -> Array:
     return np.array(found, float)[positions]
 
 
-def _matched(columns: Columns, model: "Model") -> dict[int, Array]:
+def matched_columns(columns: Columns, model: "Model") -> dict[int, Array]:
     """The columns that the model scores, by feature."""
     contents = model.contents
     texts = contents.text.features if contents.text else ()
@@ -161,7 +165,7 @@ def as_rows(inputs: Any, model: "Model") -> Any:
         return np.require(inputs, np.float32 if inputs.dtype == np.float32 else np.float64, ["A"])
 
     columns = as_columns(inputs)
-    return _numbers(_matched(columns, model), len(columns.arrays[0]), model)
+    return _numbers(matched_columns(columns, model), len(columns.arrays[0]), model)
 
 
 def is_one_column(inputs: Any) -> bool:
@@ -187,7 +191,7 @@ def as_text_rows(inputs: Any, model: "Model") -> TextRows:
     if model.text_count == 1 == len(columns.arrays) and not model._c.input_count:
         return as_text_rows(columns.arrays[0], model)
     assert model.contents.text is not None
-    matched = _matched(columns, model)
+    matched = matched_columns(columns, model)
     texts = [matched[feature] for feature in model.contents.text.features]
     others = {feature: matched[feature] for feature in model.contents.input_features.tolist()}
     return TextRows(narrowed(_numbers(others, len(texts[0]), model)), texts)

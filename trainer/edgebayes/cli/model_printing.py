@@ -12,26 +12,10 @@ if TYPE_CHECKING:
     from ..evaluation import Evaluation
     from ..explanations import Explained
     from ..inspection import Inspection
-    from ..prediction import Prediction
 
 _WIDEST_MATRIX = 16
 _MOST_RANKED = 20
 _TERMS_SHOWN = 10
-
-
-def predictions(answers: Iterable[Prediction], as_lines_of_json: bool) -> None:
-    for count, answer in enumerate(answers):
-        if as_lines_of_json:
-            *fields, details = answer
-            print(json.dumps(dict(zip(answer._fields, fields, strict=False)) | details))
-            continue
-        if count == 0:
-            print("source", *answer.details, "label", "probability", "status", sep="\t")
-        label = "-" if answer.label is None else answer.label
-        status = answer.status + (f" ({answer.reason})" if answer.reason else "")
-        details_text = ("-" if value is None else value for value in answer.details.values())
-        cells = (answer.source, *details_text, label, f"{answer.probability:.3f}", status)
-        print("\t".join(map(shown, cells)))
 
 
 def explanations(explained: Iterable[Explained], top: int, as_lines_of_json: bool) -> None:

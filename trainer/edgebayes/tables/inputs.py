@@ -13,10 +13,10 @@ from edgebayes_runtime.device.batch import Batch
 from edgebayes_runtime.rows import (
     MOST_STRAY_WORDS,
     Columns,
-    _matched,
     cell_number,
     cell_text,
     column_numbers,
+    matched_columns,
     narrowed,
 )
 
@@ -89,7 +89,7 @@ class TableInputs:
             return {_text_features(model)[0]: kept[0]}
         names = [table.names[at] for at in kept] if table.has_header else None
         with about(table.source):
-            matched = _matched(Columns(names, list(np.array(kept)[:, None])), model)
+            matched = matched_columns(Columns(names, list(np.array(kept)[:, None])), model)
         return {feature: int(at[0]) for feature, at in matched.items()}
 
     def _check_words(self) -> None:
