@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from .flashing import PathName
 _LONGEST_REPLAY = 1 << 24  # instants
 
 
-def _replay(path: PathName) -> Replay:
+def _replay(path: PathName, reading: dict[str, Any]) -> Replay:
     """The recording as a 16-bit sensor would give it, with a range that holds its peak."""
-    recording, *others = open_recordings(path)
+    recording, *others = open_recordings(path, **reading)
     if others or recording.axes > MAX_AXES:
         raise InputError(f"{path}: --sensor takes one recording of at most {MAX_AXES} axes")
     samples = next(iter(recording.blocks(_LONGEST_REPLAY)))
@@ -38,6 +39,7 @@ def emulate(
     flash: PathName | None = None,
     sensor: PathName | None = None,
     image: PathName | None = None,
+    **reading: Any,
 ) -> EmulatedBoard:
     """Starts a board under QEMU. Its `port` serves `flash` and the rest until it is closed.
 
@@ -53,5 +55,5 @@ def emulate(
         board,
         image=None if image is None else Path(image),
         flash_file=None if flash is None else Path(flash),
-        sensor=None if sensor is None else _replay(sensor),
+        sensor=None if sensor is None else _replay(sensor, reading),
     )

@@ -1,6 +1,7 @@
 """The `play` command: recordings as the samples that a sensor would send."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from .vibration.windows import as_floats, resampled
 _BLOCK_INSTANTS = 1 << 16
 
 
-def play(*data: DataPath, rate: int | None = None) -> Iterator[Array]:
-    """Blocks of float32, of shape (instants, axes), at `rate` or else the lowest one."""
-    recordings = [recording for one in data for recording in open_recordings(one)]
+def play(*data: DataPath, rate: float | None = None, **reading: Any) -> Iterator[Array]:
+    """Blocks of float32, of shape (instants, axes), at `rate` or else the lowest one. `rate` is
+    also that of files that state none."""
+    recordings = [
+        recording for one in data for recording in open_recordings(one, rate=rate, **reading)
+    ]
     slowest = min(recordings, key=lambda recording: recording.rate)
-    rate = slowest.rate if rate is None else rate
+    rate = slowest.rate if rate is None else round(rate)
     if not 0 < rate <= slowest.rate:
         raise InputError(f"{slowest.path}: {slowest.rate} Hz cannot be resampled to {rate} Hz")
     for one in recordings:

@@ -12,7 +12,7 @@ import edgebayes
 
 from . import device_printing, printing
 from .app import Data, Json, ModelFile, app, with_options
-from .recording_commands import reading_options
+from .recording_commands import file_options, reading_options
 
 _TARGET = Option(help="cortex-a53, linux-arm64, cortex-m4 or cortex-m0.", metavar="CORE")
 _PORT = Option("--port", help="Such as /dev/ttyUSB0, or what `emulate` printed.", metavar="PORT")
@@ -54,6 +54,7 @@ def validate(
 
 
 @app.command()
+@with_options(file_options)
 def emulate(
     target: Annotated[str, _TARGET],
     flash: Annotated[
@@ -65,9 +66,10 @@ def emulate(
     image: Annotated[
         Path | None, Option(metavar="ELF", help="Run this firmware, such as one from `sdk`.")
     ] = None,
+    **options: Any,
 ) -> None:
     """Start a board under QEMU, and print its serial port."""
-    with edgebayes.emulate(target, flash=flash, sensor=sensor, image=image) as board:
+    with edgebayes.emulate(target, flash=flash, sensor=sensor, image=image, **options) as board:
         print(board.port, flush=True)
         print(f"An emulated {board.identity.board} is on that port until Ctrl-C.", file=sys.stderr)
         with suppress(KeyboardInterrupt):
@@ -172,18 +174,17 @@ def record(
 
 
 @app.command()
+@with_options(file_options)
 def play(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Recordings, in order.")],
-    rate: Annotated[
-        int | None, Option(metavar="HZ", help="Resample down to this; by default the lowest.")
-    ] = None,
+    **options: Any,
 ) -> None:
     """Write recordings to standard output as raw float32 samples, for the gateway."""
     from ..playback import play
 
     if sys.stdout.isatty():
         raise typer.BadParameter("the samples are binary: pipe them into edgebayes-gateway")
-    for block in play(*data, rate=rate):
+    for block in play(*data, **options):
         sys.stdout.buffer.write(block.tobytes())
 
 
