@@ -11,12 +11,13 @@ from edgebayes_runtime import Model, ModelError, blob
 from fuzz.seeds import specimens
 from support import ROOT
 
-SHORT_RUNS = {"blob": 20000, "text": 3000, "protocol": 3000, "gateway": 800}
+SHORT_RUNS = {"blob": 20000, "text": 3000, "protocol": 3000, "gateway": 800, "svmlight": 30000}
 # The files that each target is for, and the share of their lines that it must reach.
 DEPTHS = {
     "blob": (["runtime_c/src/*.c"], 0.9),
     "text": (["runtime_c/src/text*.c", "runtime_c/src/term*.c", "runtime_c/src/token*.c"], 0.7),
     "protocol": (["runtime_c/src/protocol/*.c", "runtime_c/src/store/*.c"], 0.9),
+    "svmlight": (["bindings/native/host_sparse.c"], 0.6),
     "gateway": (["firmware_examples/gateway/*.c"], 0.8),
 }
 

@@ -22,7 +22,14 @@ RENAMED += "-Dfdatasync=fuzz_sync"
 GATEWAY = sorted(
     path for path in ROOT.glob("firmware_examples/gateway/*.c") if path.name != "main.c"
 )
-TARGETS = ("blob", "text", "protocol", "gateway")
+# Each with the sources that it needs besides the runtime.
+TARGETS = {
+    "blob": [],
+    "text": [],
+    "protocol": [],
+    "gateway": GATEWAY,
+    "svmlight": [ROOT / "bindings/native/host_sparse.c"],
+}
 
 
 def _compile(flags, folder, source):
@@ -48,12 +55,13 @@ def programs(flags):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             build = functools.partial(pool.map, functools.partial(_compile, flags, folder))
             objects = list(build(shared))
-            for target in TARGETS:
-                own = build([HERE / f"{target}.c", *GATEWAY * (target == "gateway")])
+            for target, sources in TARGETS.items():
+                own = build([HERE / f"{target}.c", *sources])
                 command = ["clang", *flags.split(), *own, *objects, "-o", folder / target]
                 subprocess.run(command, check=True)
 
     harness = [Path(__file__), *HERE.glob("*.[ch]"), *ROOT.glob("tests/c/driving.*")]
+    harness += TARGETS["svmlight"]
     key = [flags, *(str(zlib.crc32(path.read_bytes())) for path in sorted(harness))]
     return firmware.cached(firmware.cache_folder(HOST, ROOT, key), fill)
 

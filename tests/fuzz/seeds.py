@@ -41,6 +41,13 @@ def for_text():
             yield [b"m" + bytes([number]), b"l\x09" + "ab\u0301\u9001 7".encode()]
 
 
+def for_svmlight():
+    for model, inputs in specimens():
+        if model.is_sparse:
+            yield [b"t" + every_kind.as_svmlight(inputs[:2])[:300]]
+    yield [b"t+1 qid:3 5:-1.5e-3 17:.5 # a comment\r\n\n7:1"]
+
+
 def _request(kind, payload=b"", argument=0):
     return b"f" + bytes([kind, argument]) + payload
 
