@@ -346,7 +346,7 @@ def test_a_live_log_is_told_by_the_clock(watched, tmp_path):
     model, log = watched / "pump.ebb", tmp_path / "live.log"
     write_live_log(watched, log, 7200)
     result, page = reported(model, log, tmp_path)
-    assert result.verdict == "1 alarm in 2 h of signal, none of them still raised."
+    assert result.verdict == "1 alarm in 2 h of signal, and none is still raised."
     assert "change 2026-05-01 01:00:00 UTC 30 min" in page["alarms"] and "01:30" in page["trend"]
     write_live_log(watched, log, 1, time="1970-01-01T00:00:09.000Z")
     assert "1 h into the signal" in reported(model, log, tmp_path)[1]["alarms"]

@@ -21,7 +21,6 @@ def _template() -> Template:
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     filters = ("percent", "chance", "number", "factor", "change", "counted", "duration", "size")

@@ -76,6 +76,8 @@ def _axis_for(name: str, *series: Series) -> Axis:
         "velocity_mm_s": [0, 1.3 * middle],
         "level_db": [middle - 5, middle + 5],
         "rise_db": [0, 10],
+        FAULT_LINES: [0, 20],
+        FAULT_COMBS: [0, 20],
         "rpm": [0.95 * middle, 1.05 * middle],
     }
     return Axis.around(np.append(values, spans.get(name, [0, 1])))

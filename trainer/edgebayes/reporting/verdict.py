@@ -286,7 +286,7 @@ def _of_alarms(log: GatewayLog) -> Verdict:
     if log.active:
         verdict = Verdict("Alarm", f"{_listed(list(log.active))}, still raised at the log's end")
     elif log.alarm_count:
-        verdict = Verdict(counted(log.alarm_count, "alarm"), f"{heard}, none of them still raised")
+        verdict = Verdict(counted(log.alarm_count, "alarm"), f"{heard}, and none is still raised")
     else:
         verdict = Verdict("No alarm", heard)
     verdict.cautions = [
@@ -295,7 +295,7 @@ def _of_alarms(log: GatewayLog) -> Verdict:
     ]
     verdict.tiles = [
         Tile(duration(log.signal_s), "of signal"),
-        Tile(f"{log.alarm_count:,}", "alarms"),
+        Tile(f"{log.alarm_count:,}", "raised in all"),
     ]
     for key, caption in [
         ("velocity_mm_s", "mm/s at the end"),
