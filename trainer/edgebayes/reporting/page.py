@@ -11,8 +11,11 @@ from edgebayes_runtime.device.comparison import ASSUMED_CYCLES_PER_INSTRUCTION
 from . import charts, wording
 
 # Control characters have no glyph, and lone surrogates, from a file's name, no encoding.
-_UNPRINTABLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
-_UNPRINTABLE |= dict.fromkeys([*range(0x7F, 0xA0), *range(0xD800, 0xE000)], 0xFFFD)
+_UNPRINTABLE = {
+    code: ascii(chr(code))[1:-1]
+    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0xD800, 0xE000))
+    if chr(code) not in "\t\n\r"
+}
 
 
 @cache

@@ -1,21 +1,19 @@
 """The words that a text model leans on. A blob holds none, so they are those of the data."""
 
 import re
-from collections import Counter, defaultdict
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from edgebayes_runtime import Array, Explanation, Model
 from edgebayes_runtime.terms import WORD, cut
 from edgebayes_runtime.texts import TextRows
 
+from ..text.ranking import top_terms
 from .charts import Bar, class_colours
 from .wording import change
 
-_READ_BYTES = 80_000  # of the sample's texts
 _MOST_TERMS = 10
 _LONGEST_QUOTE = 700
 _FULL_TINT_NATS = 1.5
@@ -27,37 +25,21 @@ class Piece(NamedTuple):
 
 
 def leading_terms(model: Model, rows: TextRows) -> dict[str, list[Bar]]:
-    """Per class, the terms that do the most for it in this data, by their factor against the
-    other classes."""
-    sums: dict[str, Array] = defaultdict(lambda: np.zeros(len(model.classes)))
-    counts: Counter[str] = Counter()
-    room = _READ_BYTES
-    for row in np.random.default_rng(0).permutation(len(rows)):
-        for which, text in enumerate(rows.encoded(row)):
-            room -= len(text) + 1
-            for term, weights in model.terms(text, which):
-                if weights is not None:
-                    sums[term] += weights
-                    counts[term] += 1
-        if room < 0:
-            break
-    if not counts:
-        return {}
-    terms, seen = list(counts), np.array(list(counts.values()))
-    weights = np.array([sums[term] for term in terms]) / seen[:, None]
-    owners = weights.argmax(axis=1)
-    is_rival = np.arange(len(model.classes)) != owners[:, None]
-    leads = weights.max(axis=1) - logsumexp(weights, axis=1, b=is_rival / (len(model.classes) - 1))
-    order = np.argsort(-leads * np.sqrt(seen), kind="stable")
-    chosen = [order[owners[order] == index][:_MOST_TERMS] for index in range(len(model.classes))]
-    longest = max(leads[np.concatenate(chosen)].max(), 1e-9)
+    """Per class, the terms that do the most for it, by their factor against an average rival."""
+    # A weight is over the mean of all classes, which includes its own.
+    against_others = len(model.classes) / (len(model.classes) - 1)
+    found = {
+        name: sorted(own[:_MOST_TERMS], key=lambda term: -term[1])
+        for name, own in top_terms(model, rows).items()
+        if own
+    }
+    longest, colours = max([1e-9, *(own[0][1] for own in found.values())]), class_colours(model)
     return {
         name: [
-            Bar(terms[i], leads[i] / longest, change(leads[i]), colour)
-            for i in own[np.argsort(-leads[own], kind="stable")]
+            Bar(term, nats / longest, change(nats * against_others), colours[name])
+            for term, nats in own
         ]
-        for (name, colour), own in zip(class_colours(model).items(), chosen, strict=True)
-        if len(own)
+        for name, own in found.items()
     }
 
 
