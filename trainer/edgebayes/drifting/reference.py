@@ -54,13 +54,13 @@ def _usual_answers(model: Model, sample: Sample, weights: Array) -> UsualAnswers
     counting = Counting(model)
     sums = [np.zeros(len(own)) for own in counting.counters().answers]
     recalls = np.zeros(count)
-    for index in np.unique(sample.classes) if sample.results is not None else ():
-        assert sample.results is not None
-        own = sample.classes == index
-        counting.add(chosen(replace(sample.results, features=None), own))
-        answers = counting.restart().answers
-        sums = [total + weights[own][0] * part for total, part in zip(sums, answers, strict=True)]
-        recalls[index] = answers[-1][index] / own.sum()
+    if sample.results is not None:
+        for index in np.unique(sample.classes):  # each class has its own weight
+            own = sample.classes == index
+            counting.add(chosen(replace(sample.results, features=None), own))
+            found = counting.restart().answers
+            sums = [total + weights[own][0] * part for total, part in zip(sums, found, strict=True)]
+            recalls[index] = found[-1][index] / own.sum()
     statuses, reasons, confidence, known, predicted = map(as_shares, sums)
     true = as_shares(np.bincount(sample.classes, weights, count))
     alike = max(dependence(1.0 * (sample.classes == one), sample.units) for one in range(count))

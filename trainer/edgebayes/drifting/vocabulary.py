@@ -1,5 +1,6 @@
 """The words of texts: which rose, which fell, and which are new."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,7 +13,8 @@ from edgebayes_runtime.texts import joined
 from .chance import critical, share_deviation
 from .findings import Alert, listed, percent
 
-_FALSE_ALARMS = 0.001  # for single words, and again for all new ones together
+_FALSE_ALARMS = 0.004  # as for the columns of a table
+_NEW_FALSE_ALARMS = 0.001
 _MOST_WORDS = 500_000
 _FEWEST_TO_SPELL, _FEWEST_TO_TEST = 2, 8  # texts
 _LEAST_FACTOR, _LEAST_SHARE = 2.0, 0.005
@@ -82,7 +84,7 @@ def vocabularies(model: Model) -> list[Vocabulary]:
 
 
 def _is_no_sign(word: str) -> bool:
-    return any(map(str.isalnum, word)) or not word.isascii()
+    return any(one.isalnum() or unicodedata.category(one) == "So" for one in word)  # or an emoji
 
 
 def quoted(words: list[str]) -> str:
@@ -99,7 +101,7 @@ def _more_new_words(model: Model, usual: Vocabulary, seen: Vocabulary, place: st
     now = np.array(seen.counts[is_new].sum() / seen.counts.sum())
     deviation = share_deviation(before, usual.texts, now, seen.texts)
     least = max(_MORE_NEW_FACTOR * before, before + 2 * _LEAST_SHARE)
-    if deviation <= critical(2 * _FALSE_ALARMS, 1) or now < least:
+    if deviation <= critical(2 * _NEW_FALSE_ALARMS, 1) or now < least:
         return None
     words = seen.frequent(is_new & seen.lacking_in(model))
     message = (
