@@ -14,10 +14,12 @@ import soundfile
 from scipy.io import savemat
 
 import edgebayes
+from benchmarks.reading_speed import peak_megabytes
 from edgebayes.data import dialect, open_data, open_recordings
 from edgebayes.data.recording import as_floats
 from edgebayes_runtime import InputError
 from support import assert_refused, cli
+from test_manual import examples, run_commands
 
 RATE = 12000
 SAMPLES = np.random.default_rng(0).normal(0, 0.1, (3072, 3)).round(4)
@@ -192,7 +194,7 @@ def test_integers_and_floats_never_differ_in_scale_unnoticed(tmp_path, caplog):
         ("vectors.mat", {}, "1 'X7_A_time', 2 'X7_B_time', 3 'X7_C_time'; .* --channel, .* --rate"),
         ("vectors.mat", {"channel": "time"}, "fits several"),
         ("seconds.csv", {"channel": 4}, "no channel '4'; it has 1 'accX', 2 'accY', 3 'accZ'"),
-        ("nano.csv", GIVEN, "768 values in a row .* --layout windows:AXES"),
+        ("nano.csv", GIVEN | {"channel": 1}, "768 values in a row .* --layout windows:AXES"),
         ("nano.csv", GIVEN | {"layout": "windows:5"}, "not windows of 5 axes"),
         ("rig.tdms", {}, "1 'Rig/x', .* --channel$"),
     ],
@@ -306,8 +308,13 @@ def test_an_edge_impulse_export_takes_its_classes_from_the_names(tmp_path):
 
 def test_train_tells_a_recording_from_a_table_without_its_label(tmp_path):
     assert open_data(saved(tmp_path, "seconds.csv"))[0].rate == RATE
-    with pytest.raises(InputError, match=r"no column 'label'.* --label, .* --rate"):
+    with pytest.raises(InputError, match=r"no column 'label'.* --label.* --rate"):
         open_data(saved(tmp_path, "bare.dat"))
+    for classes in (["a", "b"], [0, 1]):
+        table = frame(SAMPLES[:, :1], time_s=SECONDS).assign(state=np.repeat(classes, 1536))
+        table.to_csv(tmp_path / "t.csv", index=False)
+        with pytest.raises(InputError, match="--label"):
+            open_data(tmp_path / "t.csv")
     frame().assign(label=np.repeat(["a", "b"], 1536)).to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(InputError, match="a file per class"):
         open_data(tmp_path / "t.csv", **GIVEN)
@@ -352,3 +359,21 @@ def test_public_recordings_as_they_were_saved(public_data, name, options, rate, 
     if options:
         with pytest.raises(InputError, match="--channel.*" * ("channel" in options) + "--rate"):
             read(public_data / "as_saved" / name)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "npy", "csv"])
+@pytest.mark.parametrize("hours", [0.12, pytest.param(1, marks=pytest.mark.long)])
+def test_ten_times_the_signal_takes_no_more_memory(simulated_model, tmp_path, suffix, hours):
+    path = tmp_path / f"long.{suffix}"
+    short, long = (peak_megabytes(simulated_model, path, one) for one in (hours, 10 * hours))
+    assert long < min(short + 10, 200)
+
+
+def test_the_example_of_the_manual(tmp_path):
+    for number, label in enumerate(["good", "worn"]):
+        (tmp_path / "bearings" / label).mkdir(parents=True)
+        signal = np.tile(SAMPLES[:, 0], 8) + np.sin(np.arange(8 * len(SAMPLES)) * (number + 1))
+        variables = {f"X{number}_DE_time": signal, f"X{number}_FE_time": signal[::-1]}
+        savemat(tmp_path / f"bearings/{label}/{number}.mat", variables)
+    frame(signal[:3072, None], time=SECONDS).to_csv(tmp_path / "today.csv", index=False)
+    assert "today.csv,0,0.0,worn," in run_commands(examples("docs/files.md", "sh")[0], tmp_path)

@@ -340,3 +340,21 @@ def test_public_tables_as_they_were_saved(public_data, caplog, name, label, rows
     assert table.find(label) is not None
     assert (len(table), sum(column.dtype == float for column in table.columns)) == (rows, numeric)
     assert not caplog.text
+
+
+def test_a_text_model_answers_lines_tables_and_folders_alike(tmp_path):
+    lines = [f"{label}\t{text}" for label, text in zip(LABELS, TEXTS, strict=True)] * 5
+    model = edgebayes.train(written(tmp_path, "\n".join(lines), "all.tsv"), refine=False).model
+    (tmp_path / "inbox").mkdir()
+    for number, text in enumerate(TEXTS[:4]):
+        written(tmp_path, text, f"inbox/{number}.txt")
+    quoted = csv(pd.DataFrame({"id": range(4), "TEXT": [f"{text}\n" for text in TEXTS[:4]]}))
+    files = {"new.txt": "\n".join(TEXTS[:4]), "new.tsv": "\n".join(lines[:4]), "new.csv": quoted}
+    for path in [
+        *(written(tmp_path, text, name) for name, text in files.items()),
+        tmp_path / "inbox",
+    ]:
+        answers = list(edgebayes.predict(model, path))
+        assert [one[1:5] for one in answers] == list(model.results(TEXTS[:4]))
+    assert answers[3].source.endswith("3.txt")
+    assert edgebayes.evaluate(model, tmp_path / "new.tsv").accuracy == 1

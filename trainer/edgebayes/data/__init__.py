@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from edgebayes_runtime import InputError
 
 from .channels import Opened, as_one_set, open_recording, recording_of
@@ -33,7 +35,8 @@ __all__ = [
 
 DataPath = str | os.PathLike[str]
 
-_FEWEST_INSTANTS = 64  # of a table that is taken for a recording unasked
+_JUDGED_INSTANTS, _MOST_CLASSES = 4096, 20
+_MOST_LISTED = 8  # columns, twice in one message
 
 
 def _existing(data: DataPath) -> Path:
@@ -61,12 +64,30 @@ def _recordings_in_table(table: Table, label: str | None, reading: Reading) -> l
     from .logged import signals_in_table
 
     with about(table.source):
-        found = signals_in_table(table, reading)
+        found = signals_in_table(table, reading, label)
     return [recording_of(Path(table.source), found, reading)]
 
 
 def _has_classes(table: Table, label: str | None) -> bool:
     return label is not None or table.find("label") is not None
+
+
+def _without_classes(table: Table, reading: Reading) -> list[Opened]:
+    """A recording, if its clock says so and no column could be the classes by another name."""
+    cause = "give its sample rate with --rate"
+    try:
+        opened = _recordings_in_table(table, None, reading)
+        samples = next(opened[0].recording.blocks(_JUDGED_INSTANTS))
+        has_words = np.isnan(next(table.matrices())).all(axis=0).any()
+        if not has_words and min(len(set(axis)) for axis in samples.T.tolist()) > _MOST_CLASSES:
+            return opened
+    except InputError as error:
+        if len(table.names) <= _MOST_LISTED and not isinstance(error, NoSamplesError):
+            cause = str(error).removeprefix(f"{table.source}: ")
+    raise InputError(
+        f"{table.source}: no column 'label' (name the column of classes with --label); it has "
+        f"{table.shown_names}. If it is a recording: {cause}"
+    )
 
 
 def _folder_of_tables(folder: Path, files: list[Path], reading: Reading) -> Table:
@@ -102,15 +123,8 @@ def open_data(data: DataPath, label: str | None = None, **options: Any) -> list[
                 f"class, or leave out --{reading.for_recordings[0]} to train on its rows"
             )
         return _as_set(opened, reading)
-    if _has_classes(table, label):
-        return table
-    with suppress(InputError):
-        opened = _recordings_in_table(table, label, reading)
-        if opened[0].recording.instants >= _FEWEST_INSTANTS:
-            return _as_set(opened, reading)
-    raise InputError(
-        f"{path}: no column 'label'; it has {table.shown_names}. Name a table's column of classes "
-        "with --label, or give a recording's sample rate with --rate and its signals with --channel"
+    return (
+        table if _has_classes(table, label) else _as_set(_without_classes(table, reading), reading)
     )
 
 
@@ -128,8 +142,9 @@ def open_table(data: DataPath, text_column: str | None = None, **options: Any) -
     path, reading = _existing(data), Reading(**options)
     refuse_options(reading.for_recordings, "recordings")
     if path.is_dir():
-        files = table_files(path)
-        return _folder_of_tables(path, files, reading) if files else texts_in_folder(path, reading)
+        if files := table_files(path):
+            return _folder_of_tables(path, files, reading)
+        return texts_in_folder(path, reading, by_file=text_column is not None)
     if is_recording(path):
         raise InputError(f"{data}: a table is needed here, not recordings")
     if text_column and TABLE_FORMATS.get(path.suffix.lower(), "delimited") == "delimited":

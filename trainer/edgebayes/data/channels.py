@@ -70,6 +70,8 @@ def _chosen(path: Path, found: Sequence[Signals], reading: Reading) -> list[tupl
         for one in map(str, given)
         for part in ([one] if one in names else one.split(","))
     ]
+    if names == ["1"] and len(wanted) == 1 and not wanted[0].isdecimal():
+        return places  # a name is meant for the other files of a set
     if not 0 < len(wanted) <= MAX_AXES:
         raise InputError(f"--channel takes 1 to {MAX_AXES} signals, not {len(wanted)}")
     return [places[_index_of(one, names, path)] for one in wanted]

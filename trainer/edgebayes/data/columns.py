@@ -69,8 +69,8 @@ def find_time(
 ) -> tuple[Time | None, set[int]]:
     """The time of each row, and all the columns that are clocks or counters. `clocks` are known
     to hold dates or times of day."""
-    rows = opening[:_JUDGED_ROWS].astype(float)
-    rows[np.isinf(rows)] = np.nan
+    rows = opening[:_JUDGED_ROWS]
+    rows = np.where(np.isfinite(rows), rows, np.nan).astype(float)
     named = [at for at, name in enumerate(names) if are_named and is_time_name(name)]
     for at in named:
         if _rises(-rows[:, at]) and _is_steady(-rows[:, at]):

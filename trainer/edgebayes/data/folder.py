@@ -14,11 +14,13 @@ from edgebayes_runtime import InputError
 
 from .channels import Opened, open_recording
 from .formats import SIGNAL_FORMATS, TABLE_FORMATS, NoSamplesError, is_recording
+from .joined import JoinedTable
 from .reading import Reading
 from .table import Table
 
 log = logging.getLogger("edgebayes")
 
+_TEXT_COLUMNS = ["text", "label"]
 # NASA's IMS files are named like 2004.02.18.12.02.39.
 _TEXT_SUFFIX = re.compile(r"(\.(txt|dat|asc|lvm|log|\d+))?")
 _ABOUT_THE_DATA = re.compile(r"(?i)(readme|licen[cs]e|notes?|changelog|requirements)\b.*")
@@ -85,8 +87,8 @@ def recordings_in_folder(folder: Path, reading: Reading) -> list[Opened]:
     return opened
 
 
-def texts_in_folder(folder: Path, reading: Reading) -> Table:
-    """A row for each .txt file."""
+def texts_in_folder(folder: Path, reading: Reading, by_file: bool = False) -> Table:
+    """A row for each .txt file, which `by_file` makes the source of its row."""
     from .text_file import open_text
 
     files = [(path, top) for path, top in _data_files(folder) if path.suffix.lower() == ".txt"]
@@ -95,4 +97,10 @@ def texts_in_folder(folder: Path, reading: Reading) -> Table:
     contents = (b"".join(open_text(path, reading.encoding).pieces()) for path, _ in files)
     texts = [text.decode("utf-8-sig", "replace").strip() or None for text in contents]
     columns = [np.array(cells, object) for cells in (texts, [top for _, top in files])]
-    return Table(str(folder), ["text", "label"], columns)
+    if not by_file:
+        return Table(str(folder), _TEXT_COLUMNS, columns)
+    rows = [
+        Table(str(path), _TEXT_COLUMNS, [column[at : at + 1] for column in columns])
+        for at, (path, _) in enumerate(files)
+    ]
+    return JoinedTable(str(folder), rows)

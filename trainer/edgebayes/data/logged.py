@@ -97,7 +97,7 @@ def _only_label(table: Table, at: int) -> str | None:
     return labels.pop() if len(labels) == 1 else None
 
 
-def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
+def signals_in_table(table: Table, reading: Reading, label: str | None = None) -> list[Signals]:
     blocks = table.matrices() if table.may_hold_samples else iter(())
     opening = next(blocks, np.zeros((0, 0)))
     is_number = np.isfinite(opening).sum(axis=0) > len(opening) / 2
@@ -114,11 +114,11 @@ def signals_in_table(table: Table, reading: Reading) -> list[Signals]:
         scan = _Scan(slice(None), [])
         deque(map(scan.see, blocks), 0)
         return [window_a_row(scan.signals(table, names, {}), width, axes)]
-    if width > MOST_SIGNALS and not (table.has_header or reading.layout or reading.channel):
+    if width > MOST_SIGNALS and (width > len(names) or not (table.has_header or reading.layout)):
         raise unknown_layout(None, width)
 
     time, left_out = find_time(opening, names, table.has_header, table.units, table.clocks)
-    label_at = table.find("label") if table.has_header else None
+    label_at = table.require(label) if label else table.find("label")
     left_out |= {at for at in range(width) if at == label_at or not is_number[at]}
     kept = [at for at in range(width) if at not in left_out]
     if not kept:
