@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._c import Array, check, ffi, lib, pointer
+from .sparse import SparseRows
 
-_SLOT = np.dtype([("key", np.uint64), ("amount", np.float64)])
+_SLOT = np.dtype([("number", np.uint32), ("class", np.uint32), ("amount", np.float64)])
+_MOST_LOW_TOTALS = 1 << 23
+_ENTRIES_AT_ONCE = 1 << 18
 
 
 class Labels(NamedTuple):
@@ -68,34 +71,76 @@ class LabelledRows:
         return weight, origins + offset, np.maximum(second - first * offset, 0)
 
 
-class Sums:
-    """Amounts that are not negative, added up by 64-bit key. Memory follows the number of keys."""
+class SparseTotals:
+    """Sums by feature number and class. Memory follows the pairs that occur, or is under 64 MB."""
 
-    def __init__(self) -> None:
-        self._table, self._used = np.zeros(1024, _SLOT), 0
+    def __init__(self, class_count: int) -> None:
+        self._low, self._slots, self._used = np.zeros((0, class_count)), np.zeros(1024, _SLOT), 0
 
-    def add(self, keys: Array, amounts: Array) -> None:
-        keys = np.ascontiguousarray(keys, np.uint64)
-        amounts = np.ascontiguousarray(amounts, np.float64)
-        if len(keys) != len(amounts) or not amounts.min(initial=0) >= 0:
-            raise ValueError("every key needs one amount that is not negative")
-        while len(keys):
-            if self._used > len(self._table) * 3 // 4:
-                self._grow()
-            count = min(len(keys), len(self._table) * 13 // 16 - self._used)
-            table = pointer(self._table, "host_sum"), len(self._table).bit_length() - 1
-            entries = pointer(keys, "uint64_t"), pointer(amounts, "double")
-            self._used += lib.host_add_sums(*table, *entries, count)
-            keys, amounts = keys[count:], amounts[count:]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of_entries, (self._low.shape[1], *self.entries())
 
-    def items(self) -> tuple[Array, Array]:
-        """The keys whose sum is not 0, in order, and their sums."""
-        used = self._table[self._table["amount"] != 0]
-        order = np.argsort(used["key"])
-        return used["key"][order], used["amount"][order]
+    @classmethod
+    def of_entries(cls, class_count: int, *entries: Array) -> "SparseTotals":
+        totals = cls(class_count)
+        totals.add_entries(*entries)
+        return totals
+
+    def add(self, rows: SparseRows, labels: Labels, threshold: float | None = None) -> None:
+        """See host_add_totals."""
+        checked = LabelledRows(
+            np.empty((len(rows.starts) - 1, 0)), labels.classes, self._low.shape[1], labels.weights
+        )
+        self._widen(rows.width)
+        count, starts, *entries = rows.for_c()
+        classes, weights = pointer(checked.classes, "int32_t"), pointer(checked.weights, "double")
+        done = 0
+        while True:
+            room = len(self._slots) * 3 // 4
+            slots = pointer(self._slots, "host_total"), len(self._slots).bit_length() - 1
+            low = pointer(self._low, "double"), *self._low.shape
+            own = ffi.new("host_totals *", (*low, *slots, room - self._used))
+            rest = (
+                (count - done, starts + done, *entries),
+                classes + done,
+                weights and weights + done,
+            )
+            done += lib.host_add_totals(own, *rest, np.nan if threshold is None else threshold)
+            self._used = room - own.room
+            if done == count:
+                return
+            self._grow()
+
+    def add_entries(self, numbers: Array, classes: Array, amounts: Array) -> None:
+        self._widen(int(numbers.max(initial=0)) + 1)
+        for at in range(0, len(numbers), _ENTRIES_AT_ONCE):
+            own = slice(at, at + _ENTRIES_AT_ONCE)
+            ones = np.ones(len(numbers[own]), np.float32)
+            rows = SparseRows.of(np.arange(len(ones) + 1), numbers[own], ones)
+            self.add(rows, Labels(classes[own], self._low.shape[1], amounts[own]))
+
+    def entries(self) -> tuple[Array, Array, Array]:
+        """The numbers, classes and amounts of the sums that are not 0, in order."""
+        places, used = np.flatnonzero(self._low), self._slots[self._slots["amount"] != 0]
+        used = used[np.argsort(used["number"].astype(np.int64) << 16 | used["class"])]
+        low = *np.divmod(places.astype(np.uint32), self._low.shape[1]), self._low.take(places)
+        numbers, classes, amounts = (
+            np.concatenate([own, used[name]])
+            for own, name in zip(low, _SLOT.names or (), strict=True)
+        )
+        return numbers, classes.view(np.int32), amounts
+
+    def _widen(self, width: int) -> None:
+        """An array is several times as quick as the table, but must hold the lowest numbers."""
+        numbers, classes = self._low.shape
+        if numbers < width <= _MOST_LOW_TOTALS // classes and not self._used:
+            old, self._low = (
+                self._low,
+                np.zeros((min(width * 9 // 8, _MOST_LOW_TOTALS // classes), classes)),
+            )
+            self._low[:numbers] = old
 
     def _grow(self) -> None:
-        old = self._table
-        self._table, self._used = np.zeros(2 * len(old), _SLOT), 0
-        for part in np.array_split(old, 16):  # so that the copies stay small
-            self.add(part["key"], part["amount"])
+        used = self._slots[self._slots["amount"] != 0]
+        self._slots, self._used = np.zeros(2 * len(self._slots), _SLOT), 0
+        self.add_entries(used["number"], used["class"], used["amount"])

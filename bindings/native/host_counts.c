@@ -157,22 +157,3 @@ HOST_ANY_WIDTH void host_sum_powers(host_labelled_rows rows, size_t features, do
         }
     }
 }
-
-size_t host_add_sums(host_sum *table, uint32_t bits, const uint64_t *keys, const double *amounts,
-                     size_t count) {
-    const size_t ahead = 24, mask = ((size_t)1 << bits) - 1;
-    size_t added = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + ahead < count) {
-            __builtin_prefetch(table + (keys[i + ahead] * GOLDEN >> (64 - bits)), 1);
-        }
-        size_t at = keys[i] * GOLDEN >> (64 - bits);
-        while (table[at].amount != 0 && table[at].key != keys[i]) {
-            at = (at + 1) & mask;
-        }
-        added += table[at].amount == 0 && amounts[i] != 0;
-        table[at].key = keys[i];
-        table[at].amount += amounts[i];
-    }
-    return added;
-}

@@ -33,15 +33,4 @@ int host_count_cells(host_labelled_rows rows, host_occupied *columns, size_t cou
  * skipping those that are not finite. */
 void host_sum_powers(host_labelled_rows rows, size_t features, double *origins, double *sums);
 
-/* A slot of a hash table, free while its amount is 0. */
-typedef struct {
-    uint64_t key;
-    double amount;
-} host_sum;
-
-/* Adds amounts, none negative, to a table of 2^bits slots that has room for `count` more keys and
- * one to spare. Returns how many keys were new. */
-size_t host_add_sums(host_sum *table, uint32_t bits, const uint64_t *keys, const double *amounts,
-                     size_t count);
-
 #endif

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from edgebayes_runtime import Array, InputError, Model
 from edgebayes_runtime.counting import Labels
-from edgebayes_runtime.rows import as_columns
+from edgebayes_runtime.rows import as_columns, distinct_cells
 
 from ..fitting.budget import check_class_count
 from ..fitting.cells import summed
@@ -30,7 +30,11 @@ def class_indices(labels: Array) -> tuple[Array, Array]:
     if labels.dtype.kind in "iu" and len(labels) and labels.min() >= 0 and labels.max() < 1 << 16:
         is_used = np.bincount(labels.astype(np.intp)) > 0  # much quicker than sorting
         return np.flatnonzero(is_used).astype(labels.dtype), (is_used.cumsum() - 1)[labels]
-    return np.unique(labels, return_inverse=True)
+    if labels.dtype != object:
+        return np.unique(labels, return_inverse=True)
+    met, places = distinct_cells(labels)  # objects sort slowly
+    classes, order = np.unique(np.array(met, object), return_inverse=True)
+    return classes, order[places]
 
 
 def _comparable(first: Array, second: Array) -> tuple[Array, Array]:
@@ -187,7 +191,7 @@ class Counts:
             raise InputError("these are counts of recordings, which take no rows")
         if features is None and sparse.issparse(inputs):
             likelihood = sparse_likelihood(self.likelihood, inputs)
-            features = SparseCounts(likelihood) if likelihood else None
+            features = SparseCounts(likelihood, 0) if likelihood else None
         if sparse.issparse(inputs) and not isinstance(features, SparseCounts):
             return self._add_as_table(examples)
         met, indices = class_indices(examples.labels)
@@ -195,11 +199,13 @@ class Counts:
         classes = np.searchsorted(grown.classes, _comparable(grown.classes, met)[1])[indices]
         labels = Labels(classes, len(grown.classes), examples.weights)
         if isinstance(features, SparseCounts):
-            grown.features = features = grown.features or features
+            grown.features = features = grown.features or SparseCounts(
+                features.likelihood, labels.class_count
+            )
             assert isinstance(features, SparseCounts)
             features.add(features.checked(inputs), labels)
         elif isinstance(earlier := grown.features, TableCounts):
-            grown.features = earlier.plus(TableCounts.of(earlier.heading, inputs, labels))
+            grown.features = earlier.plus(TableCounts.of(earlier.heading, inputs, labels, earlier))
         else:
             heading = Heading.of(as_columns(inputs), self.likelihood)
             grown.features = TableCounts.of(heading, inputs, labels)
@@ -214,7 +220,7 @@ class Counts:
         own, rest = self.emptied().add_examples(examples), copy(self)
         assert isinstance(self.features, SparseCounts) and isinstance(own.features, SparseCounts)
         totals = self.features.totals.less(own.features.totals)
-        rest.features = SparseCounts(self.features.likelihood, self.features.width, totals)
+        rest.features = self.features.holding(totals, len(self.classes))
         return rest._become(
             rest, -own.class_rows, -np.minimum(own.class_weights, self.class_weights)
         )

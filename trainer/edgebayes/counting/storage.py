@@ -59,7 +59,7 @@ def _column(name: str, asked: Likelihood | None, counts: ColumnCounts) -> Descri
 def _described(features: Features) -> Described:
     if isinstance(features, SparseCounts):
         totals, likelihood = features.totals, str(features.likelihood)
-        head = {"likelihood": likelihood, "width": features.width, "entries": len(totals.keys)}
+        head = {"likelihood": likelihood, "width": features.width, "entries": len(totals.amounts)}
         return head, list(totals)
     if isinstance(features, WindowCounts):
         head, parts = {"bands": asdict(features.bands)}, list(map(_cells, features.features))
@@ -177,12 +177,14 @@ class _Loader:
 
     def sparse(self) -> SparseCounts:
         count, width = _whole(self._head["entries"]), _whole(self._head["width"], MOST_NUMBERS)
-        totals = Totals(self._reader.take("<u8", count), self._amounts(count))
+        numbers, classes = self._reader.take("<u8", 2, count)
+        _require((numbers < width).all() and (classes < len(self.classes)).all())
+        totals = Totals(numbers, classes.astype(np.int32), self._amounts(count))
         likelihood = parse(self._head["likelihood"])
         _require(likelihood.kind in SUMMED_KINDS and 0 <= likelihood.number < 1e38)
-        _require((totals.keys[1:] > totals.keys[:-1]).all() and (totals.numbers < width).all())
+        _require((np.diff(totals.keys) > 0).all())
         _require(self.weights[totals.classes].all())
-        return SparseCounts(likelihood, width, totals)
+        return SparseCounts(likelihood, len(self.classes), width, totals)
 
     def recordings(self) -> WindowCounts:
         own, columns = self._head["bands"], self._head["columns"]

@@ -105,7 +105,12 @@ def _rows_to_keep(source: Source) -> int:
 
 @contextmanager
 def about(name: str, are_shown: bool = True) -> Iterator[None]:
-    """Names the data in refusals, and turns warnings about it into notices."""
+    """Names the data in refusals, and turns warnings about it into notices, or hides both."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return are_shown or record.levelno != logging.WARNING
+
+    log.addFilter(is_wanted)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", TableWarning)
@@ -113,6 +118,8 @@ def about(name: str, are_shown: bool = True) -> Iterator[None]:
             yield
         except InputError as error:
             raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
+        finally:
+            log.removeFilter(is_wanted)
     for message in dict.fromkeys(str(warning.message) for warning in caught if are_shown):
         log.warning("%s: %s.", name, message)
 

@@ -7,14 +7,11 @@ from scipy import sparse
 
 from edgebayes_runtime import Array, InputError, blob
 from edgebayes_runtime.blob.sparse import MOST_NUMBERS
-from edgebayes_runtime.counting import Labels, Sums
+from edgebayes_runtime.counting import Labels, SparseTotals
 from edgebayes_runtime.rows import Columns
-from edgebayes_runtime.sparse import canonical
+from edgebayes_runtime.sparse import SparseRows, canonical
 
 from ..tables.likelihoods import SUMMED_KINDS, Choice, Likelihood, general_choice
-
-CLASS_BITS = blob.MAX_COLUMNS.bit_length()
-_ENTRIES_AT_ONCE = 1 << 18
 
 
 def sparse_likelihood(choice: Choice, matrix: Any) -> Likelihood | None:
@@ -29,39 +26,36 @@ def sparse_likelihood(choice: Choice, matrix: Any) -> Likelihood | None:
 class Totals(NamedTuple):
     """An entry per feature and class that occur together, in order of both."""
 
-    keys: Array  # the feature's number, then CLASS_BITS of the class
+    numbers: Array
+    classes: Array
     amounts: Array
 
     @property
-    def numbers(self) -> Array:
-        return self.keys >> np.uint64(CLASS_BITS)
-
-    @property
-    def classes(self) -> Array:
-        return (self.keys & np.uint64(2**CLASS_BITS - 1)).astype(np.intp)
+    def keys(self) -> Array:
+        return np.asarray(self.numbers.astype(np.int64) * blob.MAX_COLUMNS + self.classes)
 
     def less(self, other: "Totals") -> "Totals":
         """Without some of the rows that were counted."""
         amounts = self.amounts.copy()
         amounts[np.searchsorted(self.keys, other.keys)] -= other.amounts
         kept = amounts > 1e-9 * self.amounts
-        return Totals(self.keys[kept], amounts[kept])
+        return Totals(self.numbers[kept], self.classes[kept], amounts[kept])
 
 
 class SparseCounts:
     KIND: ClassVar[str] = "sparse"
 
     def __init__(
-        self, likelihood: Likelihood, width: int = 0, totals: Totals | None = None
+        self, likelihood: Likelihood, class_count: int, width: int = 0, totals: Totals | None = None
     ) -> None:
-        self.likelihood, self.width = likelihood, width
-        self._sums = Sums()
+        self.likelihood, self.class_count, self.width = likelihood, class_count, width
+        self._sums = SparseTotals(class_count)
         if totals is not None:
-            self._sums.add(*totals)
+            self._sums.add_entries(*totals)
 
     @property
     def totals(self) -> Totals:
-        return Totals(*self._sums.items())
+        return Totals(*self._sums.entries())
 
     def checked(self, matrix: Any) -> Any:
         """The matrix, or an array, as `add` takes it."""
@@ -71,7 +65,7 @@ class SparseCounts:
         if matrix.shape[1] > MOST_NUMBERS:
             raise InputError(f"{matrix.shape[1]:,} features; the most is {MOST_NUMBERS:,}")
         matrix = canonical(matrix)
-        if self.likelihood.kind != "bernoulli" and (matrix.data < 0).any():
+        if self.likelihood.kind != "bernoulli" and np.fmin.reduce(matrix.data, initial=0) < 0:
             raise InputError(
                 f"Negative values in data: feature {matrix.indices[np.nanargmin(matrix.data)]} "
                 f"cannot be {self.likelihood.kind}; give counts or weights, or choose bernoulli"
@@ -80,32 +74,18 @@ class SparseCounts:
 
     def add(self, matrix: Any, labels: Labels) -> None:
         self.width = max(self.width, matrix.shape[1])
-        starts = matrix.indptr
-        step = max(_ENTRIES_AT_ONCE * matrix.shape[0] // max(matrix.nnz, 1), 1)
-        for at in range(0, matrix.shape[0], step):
-            rows, own = slice(at, at + step), starts[at : at + step + 1]
-            entries, sizes = slice(own[0], own[-1]), np.diff(own)
-            keys = matrix.indices[entries].astype(np.int64) << CLASS_BITS
-            keys |= np.repeat(labels.classes[rows], sizes)
-            amounts = matrix.data[entries]
-            amounts = (
-                amounts
-                if np.isfinite(amounts).all()
-                else np.nan_to_num(amounts, posinf=0, neginf=0)
-            )
-            if self.likelihood.kind == "bernoulli":
-                amounts = amounts > np.float32(self.likelihood.number)
-            if labels.weights is not None:
-                amounts = amounts * np.repeat(labels.weights[rows], sizes)
-            self._sums.add(keys.view(np.uint64), amounts)
+        threshold = self.likelihood.number if self.likelihood.kind == "bernoulli" else None
+        self._sums.add(SparseRows.of(matrix.indptr, matrix.indices, matrix.data), labels, threshold)
 
     def emptied(self) -> "SparseCounts":
-        return SparseCounts(self.likelihood)
+        return SparseCounts(self.likelihood, self.class_count)
+
+    def holding(self, totals: Totals, class_count: int) -> "SparseCounts":
+        return SparseCounts(self.likelihood, class_count, self.width, totals)
 
     def regrouped(self, places: Array, count: int) -> "SparseCounts":
         totals = self.totals
-        keys = totals.numbers << np.uint64(CLASS_BITS) | places[totals.classes].astype(np.uint64)
-        return SparseCounts(self.likelihood, self.width, Totals(keys, totals.amounts))
+        return self.holding(totals._replace(classes=places[totals.classes]), count)
 
     def plus(self, other: "SparseCounts") -> "SparseCounts":
         """In place, since there may be millions."""
@@ -114,5 +94,5 @@ class SparseCounts:
                 f"some was counted as {self.likelihood}, and some as {other.likelihood}"
             )
         self.width = max(self.width, other.width)
-        self._sums.add(*other.totals)
+        self._sums.add_entries(*other.totals)
         return self

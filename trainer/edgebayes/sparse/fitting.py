@@ -60,7 +60,7 @@ def fit_sparse(counts: SparseCounts, lesson: Lesson) -> Fit:
 
         def count(_: Rows, held_out: Rows) -> Counted:
             """Selects anew, or the held-out rows would have chosen their own features."""
-            own, weights = SparseCounts(counts.likelihood), held_out.weights * scale
+            own, weights = counts.emptied(), held_out.weights * scale
             own.add(held_out.values, Labels(held_out.classes, len(priors), weights))
             rest = lesson.class_weights - np.bincount(held_out.classes, weights, len(priors))
             return Counted(counted(totals.less(own.totals), np.maximum(rest, 0))[1])

@@ -88,8 +88,8 @@ def select(totals: Totals, class_weights: Array, is_presence: bool, most: int) -
     """The features that tell most about the class. With `is_presence` the totals count the rows
     that have a feature, and its absence tells something too."""
     class_totals = np.bincount(totals.classes, totals.amounts, len(class_weights))
-    numbers = totals.numbers.view(np.int64)
-    starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+    numbers = totals.numbers
+    starts = np.flatnonzero(np.diff(numbers, prepend=numbers[:1] + 1))
     chosen, share = np.arange(len(starts)), 1.0
     if len(starts) > most:
         sizes = class_weights if is_presence else class_totals

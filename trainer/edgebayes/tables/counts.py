@@ -175,7 +175,7 @@ class _Chunk:
             return np.full(len(cells), np.nan, np.float32), None
         return column_numbers(cells)
 
-    def column(self, feature: int) -> ColumnCounts:
+    def column(self, feature: int, has_room_for_words: bool) -> ColumnCounts:
         rows, asked = self._rows, self._heading.asked(feature)
         cells, (numbers, words) = self._arrays[feature], self._read[feature]
         found = self._cells[feature]
@@ -199,6 +199,8 @@ class _Chunk:
         if len(words):
             first = int(words[0]), str(cell_text(cells[words[0]]))
             counts = replace(counts, word_rows=len(words), first_word=first)
+        if not has_room_for_words:
+            return replace(counts, named=None)
         # Among words a number keeps its spelling, unless there are too many to be categories.
         is_spelled = len(words) > 0 and found.shift == 0 and asked.kind != "cyclic"
         is_spelled |= asked.kind == "categorical"
@@ -230,9 +232,17 @@ class TableCounts:
     columns: list[ColumnCounts]
 
     @classmethod
-    def of(cls, heading: Heading, inputs: Any, labels: Labels) -> "TableCounts":
+    def of(
+        cls, heading: Heading, inputs: Any, labels: Labels, earlier: "TableCounts | None" = None
+    ) -> "TableCounts":
+        """Words are not counted in a column of which `earlier` counts have met too many."""
         chunk = _Chunk(heading, inputs, labels)
-        columns = list(map(chunk.column, range(len(heading.names))))
+        has_room = (
+            [True] * len(heading.names)
+            if earlier is None
+            else [one.named is not None for one in earlier.columns]
+        )
+        columns = [chunk.column(*one) for one in enumerate(has_room)]
         return cls(heading, len(labels.classes), columns)
 
     @property

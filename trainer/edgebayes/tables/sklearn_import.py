@@ -4,15 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import naive_bayes, preprocessing
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from edgebayes_runtime import Array, InputError, Model, blob
+from edgebayes_runtime.blob.sparse import Sparse
 
-from ..fitting.budget import DEFAULT_BUDGET, too_small, usable_bytes
+from ..fitting.budget import DEFAULT_BUDGET, check_class_count, too_small, usable_bytes
+from ..sparse.counts import Totals
+from ..sparse.selection import SparseWeights, features_within, presence_weights, select
 from .export import Frame, blob_labels, export
+from .schema import notice
 from .terms import Axis, Gaussian, Table, Term, Weights
 
 # With no training data to ask, a row is unfamiliar only when it is absurdly far from its class.
@@ -92,11 +97,15 @@ def _edges_at(levels: Array, shift: float, scale: float, is_strict: bool) -> Arr
     return np.nextafter(edges, np.float32(np.inf)) if is_strict else edges
 
 
+def _log_absence(log_presence: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log1p(-np.exp(log_presence)))
+
+
 def _bernoulli(model: Any, scaling: Scaling) -> list[Term]:
     threshold = np.array([0.5 if model.binarize is None else model.binarize])
     present = _finite(model.feature_log_prob_)
-    with np.errstate(divide="ignore"):
-        scores = np.stack([np.log1p(-np.exp(present)), present]).transpose(2, 0, 1)
+    scores = np.stack([_log_absence(present), present]).transpose(2, 0, 1)
     edges = (
         _edges_at(threshold, shift, scale, True) for shift, scale in zip(*scaling, strict=True)
     )
@@ -138,9 +147,39 @@ def _priors(model: Any) -> Array:
     return np.asarray(np.exp(model.class_log_prior_))
 
 
+def _selected(model: Any, scaling: Scaling, labels: list[Any], budget: int) -> Model:
+    """A model of sparse features, with as many of the most informative ones as fit."""
+    name, (shifts, scales) = type(model).__name__, scaling
+    is_presence = type(model) is naive_bayes.BernoulliNB
+    threshold = (0.5 if model.binarize is None else model.binarize) if is_presence else None
+    if shifts.any() or (threshold and (threshold < 0 or (scales != 1).any())):
+        raise InputError(
+            f"{len(shifts):,} features need sparse input, in which 0 is absent; with this {name}'s "
+            "scaler or threshold it is not"
+        )
+    counted = sparse.coo_array(model.feature_count_.T)
+    totals = Totals(counted.row, counted.col, counted.data)
+    chosen = select(totals, model.class_count_, is_presence, features_within(budget, labels))
+    if len(chosen.numbers) < chosen.among:
+        notice(
+            f"kept {len(chosen.numbers):,} of the {name}'s {chosen.among:,} features, which hold "
+            f"{chosen.information_kept:.0%} of its information, so its answers will differ; "
+            "measure the result"
+        )
+    front_end = Sparse(len(shifts), chosen.numbers, threshold)
+    scores = _finite(model.feature_log_prob_[:, chosen.numbers]).T
+    if is_presence:
+        weights = presence_weights(front_end, scores, _finite(_log_absence(scores)))
+    else:
+        scores = scores * scales[chosen.numbers, None]
+        weights = SparseWeights.of(front_end, scores, np.zeros(len(labels)))
+    return weights.model(_priors(model), labels)
+
+
 def from_sklearn(fitted: Any, *, budget: int = DEFAULT_BUDGET) -> Model:
     """A model that answers as this GaussianNB, MultinomialNB, BernoulliNB, ComplementNB or
-    CategoricalNB does, alone or behind scalers in a Pipeline.
+    CategoricalNB does, alone or behind scalers in a Pipeline. Of a multinomial, complement or
+    Bernoulli model with over 16,384 features, it keeps the most informative, with a warning.
 
     >>> from_sklearn(GaussianNB().fit(X, y)).export("pump.ebb")
     """
@@ -156,10 +195,13 @@ def from_sklearn(fitted: Any, *, budget: int = DEFAULT_BUDGET) -> Model:
     shifts, scales = np.zeros(width), np.ones(width)
     for own_shifts, own_scales in (_scaling_of(scaler, width) for scaler in scalers):
         shifts, scales = shifts + own_shifts / scales, scales * own_scales
-    if width > blob.MAX_FEATURES or len(labels) > blob.MAX_COLUMNS:
+    check_class_count(len(labels))
+    if width > blob.MAX_FEATURES:
+        if hasattr(model, "feature_count_"):
+            return _selected(model, (shifts, scales), labels, budget)
         raise InputError(
-            f"{width:,} features and {len(labels):,} classes; a model takes at most "
-            f"{blob.MAX_FEATURES:,} and {blob.MAX_COLUMNS:,}"
+            f"{width:,} features; a {type(model).__name__} may have {blob.MAX_FEATURES:,}, since "
+            "it scores every one, zeros too"
         )
 
     names = getattr(steps[0], "feature_names_in_", None)
