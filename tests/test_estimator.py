@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn import datasets, naive_bayes
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import GridSearchCV
@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from edgebayes import NaiveBayes
 from edgebayes.tables.schema import TableWarning
 from edgebayes_runtime import InputError, Model
+from edgebayes_runtime.refining import LogLoss
 
 FOLDS_SPLIT_COPIES = "cross-validation puts copies of a row in different folds, but not its weight"
 EXPECTED_FAILURES = {
@@ -166,6 +167,20 @@ def test_the_counting_kernel_is_numpys_histogram_on_a_large_table(skew):
         edges = [*own.numbers.bounds[0], np.inf]
         expected = [np.histogram(X[y == label, feature], edges)[0] for label in (0, 1)]
         np.testing.assert_array_equal(own.numbers.counts.T, expected)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4, 5, 37])
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_the_refinement_kernel_is_scipys_log_loss(classes, is_flat):
+    random = np.random.default_rng(0)
+    design = sparse.csr_array(random.poisson(0.3, (50, 20)).clip(max=1 if is_flat else 9))
+    table, priors = random.normal(0, 30, (20, classes)), random.normal(size=classes)
+    y, weights = random.integers(0, classes, 50), random.random(50)
+    logs = log_softmax(design @ table + priors, axis=1)
+    loss, gradient = LogLoss(design, y, weights, priors)(table)
+    assert loss == pytest.approx(-weights @ logs[np.arange(50), y])
+    expected = design.T @ (weights[:, None] * (np.exp(logs) - np.eye(classes)[y]))
+    np.testing.assert_allclose(gradient, expected, atol=1e-7)
 
 
 def two_classes(make, rows=2000, seed=0):

@@ -159,15 +159,52 @@ def test_20_classes_run_on_the_smallest_board_and_1001_are_refused():
     "options", [{}, {"refine": False}, {"likelihood": "gaussian:robust"}], ids=str
 )
 def test_one_mistyped_value_costs_under_a_point(options):
-    """On average over places for the slip. The worst place costs two rows, or 1.3 points."""
     X, y = datasets.load_iris(return_X_y=True)
-    clean, costs = NaiveBayes(**options).fit(X, y).score(X, y), []
-    for place in itertools.product(range(0, 150, 30), range(4)):
+    clean = NaiveBayes(**options).fit(X, y).score(X, y)
+    for place in itertools.product(range(0, 150, 15), range(4)):
         mistyped = X.copy()
         mistyped[place] = 1e9
-        costs.append(clean - NaiveBayes(**options).fit(mistyped, y).score(X, y))
-    assert np.mean(costs) < 0.005
-    assert round(150 * max(costs)) <= 2
+        assert clean - NaiveBayes(**options).fit(mistyped, y).score(X, y) < 0.01, place
+
+
+@pytest.mark.parametrize(("rows", "strays"), [(8, 1), (200, 1), (200, 60)])
+def test_a_stray_word_leaves_a_column_numeric_and_is_named(rows, strays):
+    table = pd.DataFrame({"flow": SIGNAL[:rows]}, dtype=object)
+    table.iloc[2 : 2 + strays] = "broken"
+    with pytest.warns(TableWarning, match=f"{strays} other cells.*'broken' in row 3"):
+        estimator = NaiveBayes().fit(table, Y[:rows])
+    assert estimator.columns_[0].likelihood == "binned"
+    assert estimator.model_.results(table)[2].status == "bad_input"
+
+
+def test_a_word_among_few_numbers_makes_categories_with_a_notice():
+    doors = pd.DataFrame({"doors": ["2", "3", "4", "5more"] * 50})
+    with pytest.warns(TableWarning, match="taken as categories since it holds '5more'"):
+        model = NaiveBayes().fit(doors, Y).model_
+    assert model.contents.categories == {0: ["2", "3", "4", "5more"]}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%y %I:%M %p",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%FT%TZ",
+        "%Y%m%d",
+    ],
+)
+def test_dates_that_repeat_are_not_learnt_as_categories(form):
+    days = pd.to_datetime("2024-01-30") + pd.to_timedelta(Y, "D")
+    estimator = NaiveBayes().fit(PUMPS.assign(date=days.strftime(form)), Y)
+    assert (estimator.columns_[2].likelihood, estimator.columns_[2].detail) == (
+        "ignored",
+        "it holds dates",
+    )
+    versions = NaiveBayes().fit(PUMPS.assign(date=np.where(Y, "1.2.3", "2.10.1")), Y)
+    assert versions.columns_[2].likelihood == "categorical"
 
 
 @any_numeric_model

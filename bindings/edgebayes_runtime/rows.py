@@ -16,7 +16,7 @@ from .texts import TextRows
 if TYPE_CHECKING:
     from .model import Model
 
-MOST_STRAY_WORDS = 0.1  # of a column of numbers
+MOST_STRAY_WORDS = 0.5  # of a column of numbers, as in training
 _NAN = np.float32(np.nan)
 MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
 MISSING_NUMBER_WORDS = {"-", "--", "none"}  # which could be a category

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
 
 from edgebayes_runtime import Array
 
@@ -20,13 +19,19 @@ def fit_temperature(
     rows, class_count = log_likelihoods.shape
     if rows == 0 or class_count == 1:
         return 1.0
-    is_right = np.arange(class_count) == classes[:, None]
+    # By class first: NumPy reduces a short last axis slowly.
+    own, by_class = (classes, np.arange(rows)), np.array(log_likelihoods.T, float, order="C")
+    priors = np.broadcast_to(log_priors, class_count)
+    right_likelihoods, by_class[own] = by_class[own], -np.inf
     # Platt's doubt: without it, a flawless hold-out would ask for absolute certainty.
     doubt = 1 / (rows + 2)
 
     def loss(log_temperature: float) -> float:
-        scores = log_likelihoods / np.exp(log_temperature) + log_priors
-        right, wrong = scores[is_right], logsumexp(np.where(is_right, -np.inf, scores), axis=1)
+        right = right_likelihoods * np.exp(-log_temperature) + priors[classes]
+        others = by_class * np.exp(-log_temperature) + priors[:, None]
+        best = others.max(axis=0)
+        others -= best
+        wrong = best + np.log(np.exp(others, out=others).sum(axis=0))
         losses = np.logaddexp(right, wrong) - (1 - doubt) * right - doubt * wrong
         return float((weights * losses).sum())
 

@@ -1,9 +1,10 @@
 """Turns counts into terms: textbook naive Bayes."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import rel_entr, softmax
 
 from edgebayes_runtime import Array, blob
 
@@ -18,6 +19,8 @@ from .terms import Axis, Table, Term, Weights
 _LEAST_PROBABILITY = 1e-10  # keeps scores finite with alpha = 0
 _CYCLE_BINS = 24
 _FEWEST_BINS = 4
+_QUICK_BINS = 16  # the runtime searches 15 edges in a step
+_BLUR_WIDTHS = np.array([0.3, 0.6, 1, 1.6, 2.5, 4, 8])  # in bins
 _BINS_TO_RANK_GAUSSIANS = 12
 
 
@@ -25,13 +28,13 @@ class Plan(NamedTuple):
     """What the budget allows."""
 
     cost_bits: int = 16
-    bins: int = 48
+    bins: int = 31
     categories: int = MAX_CATEGORIES
     features: frozenset[int] | None = None  # all, by default
 
     @property
     def costs_detail(self) -> bool:
-        return self.bins < Plan().bins
+        return self.categories < Plan().categories
 
 
 def log_shares(counts: Array, alpha: float | Array) -> Array:
@@ -93,22 +96,36 @@ def _cyclic_axis(
     return Axis(feature, "cyclic", bins, masses, np.arange(size + 1) * width, wrap), counts
 
 
+@cache
+def _blurs(bins: int) -> Array:
+    steps = np.arange(bins)
+    return np.asarray(np.exp(-0.5 * ((steps[:, None] - steps) / _BLUR_WIDTHS[:, None, None]) ** 2))
+
+
 def _smoothed(counts: Array) -> Array:
-    """Counts whose class shares are borrowed from neighbouring bins, as far as that predicts a
-    left-out row better."""
-    steps = np.arange(len(counts))
+    """Counts whose class shares are borrowed from neighbouring bins, at several widths, each
+    counting by how well it predicts a left-out row."""
     totals, overall = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
-    own = np.minimum(counts, 1)
+    blurs, (bins, classes) = _blurs(len(counts)), np.nonzero(counts)
+    near, near_totals, met = blurs @ counts, blurs @ totals, counts[bins, classes]
+    own = np.minimum(met, 1)
+    shares = (near[:, bins, classes] - own + overall[classes]) / (near_totals[:, bins, 0] - own + 1)
+    fits = softmax(np.log(np.maximum(shares, _LEAST_PROBABILITY)) @ met)
+    return np.asarray(np.tensordot(fits, near / near_totals, 1) * totals)
 
-    def blurred(width: float) -> Array:
-        return np.asarray(np.exp(-0.5 * ((steps[:, None] - steps) / width) ** 2) @ counts)
 
-    def left_out_fit(near: Array) -> float:
-        shares = (near - own + overall) / (near.sum(axis=1, keepdims=True) - own + 1)
-        return float((counts * np.log(np.maximum(shares, _LEAST_PROBABILITY))).sum())
-
-    near = max(map(blurred, (0.3, 0.6, 1, 1.6, 2.5, 4, 8)), key=left_out_fit)
-    return np.asarray(near / near.sum(axis=1, keepdims=True) * totals)
+def _cuts(histogram: Histogram, bins: int, is_fine: bool) -> list[int]:
+    """Where the classes change, and at quantiles, which see what no single cut does: several
+    peaks, or a slope in few rows."""
+    masses = histogram.counts.sum(axis=1)
+    if not is_fine:
+        even = int(
+            np.clip(0.8 * masses.sum() ** (1 / 3), _FEWEST_BINS, min(bins, _QUICK_BINS) // 2)
+        )
+        return supervised_cuts(histogram.counts, bins - 1) or quantile_cuts(masses, even)
+    cuts = supervised_cuts(histogram.counts, 2 * bins // 3 if bins > _QUICK_BINS else bins // 2)
+    bins = bins if 2 * len(cuts) > _QUICK_BINS else min(bins, _QUICK_BINS)
+    return cuts + quantile_cuts(masses, bins - len(cuts))
 
 
 def _table(
@@ -126,12 +143,7 @@ def _table(
         axis, counts = axis_at(feature, "bernoulli" if is_flag else kind, histogram, [1])
     else:
         histogram = without_slips(histogram)
-        masses = histogram.counts.sum(axis=1)
-        # Equal bins see what no single cut does: several peaks, or a slope in few rows.
-        even = int(np.clip(2.5 * masses.sum() ** (1 / 3), _FEWEST_BINS, plan.bins // 2))
-        cuts = supervised_cuts(histogram.counts, plan.bins - even)
-        if is_fine or not cuts:
-            cuts += quantile_cuts(masses, even if is_fine else max(even // 3, _FEWEST_BINS))
+        cuts = _cuts(histogram, plan.bins, is_fine)
         axis, counts = axis_at(feature, kind, histogram, cuts)
         if is_fine:
             shared = _smoothed(counts)

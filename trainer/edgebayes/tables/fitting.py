@@ -45,7 +45,7 @@ def _importance(terms: Sequence[Term]) -> list[int]:
 def _smaller_plans(terms: Sequence[Term]) -> Iterator[Plan]:
     """What costs least accuracy goes first: bits, rare categories and fine bins, then columns."""
     yield Plan(8)
-    for bins, categories in [(32, 1000), (24, 400), (16, 150), (12, 60), (8, 30)]:
+    for bins, categories in [(31, 1000), (16, 400), (16, 150), (12, 60), (8, 30)]:
         yield Plan(8, bins, categories)
     features = _importance(terms)
     while len(features) > 1:
@@ -138,9 +138,11 @@ def fit_table(table: TableCounts, lesson: Lesson) -> Fit:
 
     def counted(own: Histograms, own_terms: list[Term]) -> Counted:
         def affordable_pairs(singles: Sequence[Term], rows: Rows) -> Sequence[Term]:
-            pairs = find_pairs(own, singles, rows, lesson.log_shares)
-            while pairs and _size([*singles, *pairs], frame, plan) > usable_bytes(settings.budget):
-                pairs = pairs[:-1]
+            pairs: list[Term] = []
+            for pair in find_pairs(own, singles, rows, lesson.log_shares):
+                if _size([*singles, *pairs, pair], frame, plan) > usable_bytes(settings.budget):
+                    break
+                pairs.append(pair)
             return pairs
 
         return Counted(own_terms, affordable_pairs if settings.pairs else None)

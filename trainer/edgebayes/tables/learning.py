@@ -39,6 +39,7 @@ class Settings:
     pairs: bool = True
     budget: int = DEFAULT_BUDGET
     keep_terms: KeepTerms = None
+    recipe: Recipe | None = None  # to refine by, which spares choosing one
 
     def __post_init__(self) -> None:
         usable_bytes(self.budget)
@@ -141,7 +142,9 @@ def refined(
     folds = assign_folds(rows.classes, 3 if len(rows) > _ROWS_FOR_FEWER_FOLDS else 5, rows.groups)
     # The matrices are small, where threads cost more than they give, and would change the bits.
     with threadpool_limits(1):
-        recipe, _, fold_terms = choose_recipe(task, rows, folds, whole.pairs is not None)
+        recipe, _, fold_terms = choose_recipe(
+            task, rows, folds, whole.pairs is not None, lesson.settings.recipe
+        )
         terms = tempered(Fitter(task, rows, whole).terms(recipe), recipe.temperature)
     parts = [np.flatnonzero(folds == number) for number in np.unique(folds)]
     answers = [

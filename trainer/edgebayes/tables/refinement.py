@@ -2,23 +2,27 @@
 not change: each term gets a weight, and each table a smooth correction, under Gaussian priors."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from edgebayes_runtime import Array
+from edgebayes_runtime.refining import LogLoss
 
 from .binning import weighted_quantiles
-from .terms import Axis, Gaussian, Term, Weights
+from .terms import Axis, Gaussian, Table, Term, Weights
 
 _CORRELATION_LENGTH = 0.5  # as a share of the rows
 _WEIGHT_DEVIATION = 0.25  # of the expected weight
-_HANDOVER = 1.5  # how fast the counted terms give way as the corrections get more freedom
+_HANDOVER = 4.0  # how fast the counted terms give way as the corrections get more freedom
 _OVERLAP = 2.0  # terms share what the data determines, which counting them apart overstates
 _REBALANCINGS = 2
 _MOST_DENSE_ROWS = 400
@@ -42,12 +46,34 @@ class Rows:
         return Rows(self.values[which], self.classes[which], self.weights[which], groups)
 
 
+def _design_of_tables(tables: Sequence[Table], values: Array) -> Any:
+    found = np.array([table.locate(values) for table in tables], np.int32).T
+    ends = np.cumsum([len(table.scores) for table in tables], dtype=np.int32)
+    is_present = found >= 0
+    picks = (found + np.append(np.int32(0), ends[:-1]))[is_present]
+    starts = np.append(0, is_present.sum(axis=1).cumsum()).astype(np.int32)
+    return sparse.csr_array((np.ones(len(picks)), picks, starts), (len(values), ends[-1]))
+
+
 def design(terms: Sequence[Term], rows: Rows) -> Any:
-    return sparse.hstack([term.design(rows.values) for term in terms], format="csr")
+    """The matrix that gives each row's log-likelihoods when multiplied by the terms' scores."""
+    parts = []
+    for is_table, run in groupby(terms, lambda term: isinstance(term, Table)):
+        own: list[Any] = list(run)
+        parts += (
+            [_design_of_tables(own, rows.values)]
+            if is_table
+            else [one.design(rows.values) for one in own]
+        )
+    return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
+
+
+def all_scores(terms: Sequence[Term]) -> Array:
+    return np.concatenate([term.scores for term in terms])
 
 
 def log_likelihoods(terms: Sequence[Term], rows: Rows) -> Array:
-    return np.asarray(design(terms, rows) @ np.concatenate([term.scores for term in terms]))
+    return np.asarray(design(terms, rows) @ all_scores(terms))
 
 
 def _covariance(axis: Axis, slope_variance: float) -> Array:
@@ -98,27 +124,13 @@ def _bias_shares(terms: Sequence[Term]) -> Array:
     return np.concatenate(shares) / total
 
 
-def residuals(scores: Array, rows: Rows) -> tuple[float, Array]:
-    """The weighted log-loss, and its gradient with respect to the scores."""
-    own = np.arange(len(rows)), rows.classes
-    # By class first: NumPy reduces a short last axis slowly.
-    shares = np.ascontiguousarray(scores.T)
-    shares -= shares.max(axis=0)
-    loss = -rows.weights @ shares.T[own]
-    totals = np.exp(shares, out=shares).sum(axis=0)
-    shares *= rows.weights / totals
-    gradient = np.ascontiguousarray(shares.T)
-    gradient[own] -= rows.weights
-    return float(loss + rows.weights @ np.log(totals)), gradient
-
-
 def derivatives(scores: Array, rows: Rows) -> tuple[Array, Array]:
-    """The first and second, of the log-loss by each score."""
-    gradient = residuals(scores, rows)[1]
-    shares = gradient / rows.weights[:, None] + (
-        np.arange(scores.shape[1]) == rows.classes[:, None]
-    )
-    return gradient, rows.weights[:, None] * shares * (1 - shares)
+    """The first and second, of the weighted log-loss by each score."""
+    shares = softmax(np.ascontiguousarray(scores.T), axis=0).T  # a short last axis is slow
+    gradient = shares * rows.weights[:, None]
+    curvature = gradient * (1 - shares)
+    gradient[np.arange(len(rows)), rows.classes] -= rows.weights
+    return gradient, curvature
 
 
 class Refiner:
@@ -127,12 +139,14 @@ class Refiner:
     def __init__(self, terms: Sequence[Term], rows: Rows, log_priors: Array) -> None:
         self._terms, self._rows, self._log_priors = terms, rows, log_priors
         self._design = design(terms, rows)
-        self._transposed = self._design.T.tocsr()
+        self._loss = LogLoss(self._design, rows.classes, rows.weights, log_priors)
+        is_flat = (self._design.data == 1).all()
+        self._squared = (self._design if is_flat else self._design.power(2)).T
         self._ends = np.cumsum([len(term.scores) for term in terms])
         self._owners = np.repeat(np.arange(len(terms)), np.diff([0, *self._ends]))
-        counted = np.concatenate([term.scores for term in terms])
+        counted = all_scores(terms)
         self._counted = counted - counted.mean(axis=1, keepdims=True)
-        squares = self._transposed.power(2) @ rows.weights
+        squares = self._squared @ rows.weights
         bases = list(map(_correction_basis, terms, np.split(squares, self._ends[:-1])))
         self._basis = sparse.block_diag([basis for basis, _ in bases], format="csr")
         self._basis_transposed = self._basis.T.tocsr()
@@ -153,10 +167,15 @@ class Refiner:
         self._corrections = np.zeros((self._basis.shape[1], classes))
 
     def _fit_shared_weight(self) -> float:
-        scores = self._design @ self._counted
+        """A power of the root of 2. The loss is convex, so its slope says on which side it is."""
+        weights = [math.sqrt(0.5**halvings) for halvings in range(20)]
+
+        def is_below_best(weight: float) -> bool:
+            return bool(np.vdot(self._loss(weight * self._counted)[1], self._counted) < 0)
+
+        at = bisect(weights, False, key=is_below_best)
         return min(
-            (math.sqrt(0.5**halvings) for halvings in range(20)),
-            key=lambda weight: residuals(weight * scores + self._log_priors, self._rows)[0],
+            weights[max(at - 1, 0) : at + 1], key=lambda one: self._loss(one * self._counted)[0]
         )
 
     def _changes(self, bias: Array, corrections: Array) -> Array:
@@ -173,10 +192,10 @@ class Refiner:
 
     def _update_freedom(self, terms: Sequence[Term], deviation: float) -> None:
         """MacKay's rule: the size of a term's corrections, per direction that the data decides."""
-        scores = log_likelihoods(terms, self._rows) + self._log_priors
+        scores = self._design @ all_scores(terms) + self._log_priors
         directions, owners = scores.shape[1] - 1, self._correction_owners
         bends = derivatives(scores, self._rows)[1].sum(axis=1) / directions
-        certainty = self._basis_transposed.power(2) @ (self._transposed.power(2) @ bends)
+        certainty = self._basis_transposed.power(2) @ (self._squared @ bends)
         certainty *= deviation**2 * self._freedom[owners]
         determined = directions * np.bincount(owners, certainty / (1 + certainty), len(terms))
         size = np.bincount(owners, (self._corrections**2).sum(axis=1), len(terms)) / deviation**2
@@ -203,8 +222,7 @@ class Refiner:
         def objective(scaled: Array) -> tuple[float, Array]:
             weights, bias, corrections = unpack(scaled)
             tables = weights[self._owners, None] * self._counted + self._changes(bias, corrections)
-            loss, gradient = residuals(self._design @ tables + self._log_priors, self._rows)
-            gradient = self._transposed @ gradient
+            loss, gradient = self._loss(tables)
             drift = scaled[:terms] / scales[:terms] - expected_weight
             loss += (weight_precision * drift @ drift + bias @ bias) / 2
             loss += precision @ (corrections**2).sum(1) / 2

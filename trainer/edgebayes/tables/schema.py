@@ -10,7 +10,6 @@ from scipy import sparse
 
 from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.rows import (
-    MOST_STRAY_WORDS,
     cell_text,
     column_numbers,
     distinct_cells,
@@ -32,6 +31,7 @@ from .counts import Heading, TableCounts
 from .likelihoods import COUNT_KINDS, TEXT_MODELS, Likelihood
 
 _FEWEST_ROWS_FOR_ID = 30
+_SURELY_STRAY = 0.1  # words per number
 _NUMBERS_PER_STRAY_WORD = 5  # different ones
 _LOOKS_LIKE_ID = "it looks like an ID"
 _DATE_NAME = re.compile(r"(^| )(date|day|datum)( |$)")
@@ -91,7 +91,7 @@ def _infer_number(name: str, counts: ColumnCounts, is_named: bool) -> Column:
 
 def _holds_numbers(counts: ColumnCounts) -> bool:
     """Whether any words are strays: few, or a few that recur among many different numbers."""
-    if counts.word_rows <= MOST_STRAY_WORDS * counts.number_rows:
+    if counts.word_rows <= _SURELY_STRAY * counts.number_rows:
         return True
     return (
         counts.named is not None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -11,10 +11,10 @@ from edgebayes_runtime import Array
 
 from ..fitting.calibration import fit_temperature
 from ..progress import track
-from .refinement import Refiner, Rows, log_likelihoods
+from .refinement import Refiner, Rows, all_scores, design
 from .terms import Term
 
-_DEVIATIONS = (0.02, 0.1, 0.25, 0.6, 1.5, 4.0)
+_DEVIATIONS = (0.1, 0.25, 0.6, 1.5, 4.0)
 _USUAL_DEVIATION = 0.25
 _HEAD_START_NATS = 1.0
 _COLDEST = 0.5
@@ -99,7 +99,9 @@ def _blended_deviation(trials: Sequence[Trial]) -> float:
     return float(np.exp(shares @ np.log(deviations)))
 
 
-def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial:
+def choose_recipe(
+    task: Task, rows: Rows, folds: Array, may_pair: bool, given: Recipe | None = None
+) -> Trial:
     """Rows in fold -1 are never held out."""
     numbers = np.unique(folds[folds >= 0])
     parts = [rows[np.flatnonzero(folds == number)] for number in numbers]
@@ -110,16 +112,18 @@ def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial
     classes = np.concatenate([part.classes for part in parts])
     weights = np.concatenate([part.weights for part in parts])
 
+    designs: dict[tuple[int, int], Any] = {}  # a fold's terms differ only in having pairs or not
+
+    def held_out_scores(fold: int, terms: list[Term]) -> Array:
+        if not terms:
+            return np.zeros((len(parts[fold]), len(task.log_priors)))
+        if (fold, len(terms)) not in designs:
+            designs[fold, len(terms)] = design(terms, parts[fold])
+        return np.asarray(designs[fold, len(terms)] @ all_scores(terms))
+
     def attempt(recipe: Recipe) -> Trial:
         fold_terms = [fitter.terms(recipe) for fitter in fitters]
-        scores = np.concatenate(
-            [
-                log_likelihoods(terms, part)
-                if terms
-                else np.zeros((len(part), len(task.log_priors)))
-                for terms, part in zip(fold_terms, parts, strict=True)
-            ]
-        )
+        scores = np.concatenate([held_out_scores(*one) for one in enumerate(fold_terms)])
         temperature = fit_temperature(scores, classes, task.log_priors, _COLDEST, weights)
         log_posteriors = log_softmax(scores / temperature + task.log_priors, axis=1)
         losses = -weights * log_posteriors[np.arange(len(classes)), classes]
@@ -133,6 +137,8 @@ def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial
                 break
         return trials
 
+    if given is not None:
+        return attempt(given)
     counted, trials = attempt(Recipe(None)), climb([], list(_DEVIATIONS), False)
     best, blend = _best(trials), _blended_deviation(trials)
     if abs(np.log(blend / (best.recipe.deviation or blend))) > 0.05:

@@ -11,6 +11,7 @@ from edgebayes_runtime import Array, blob
 from .counts import wrapped
 
 _MOST_DEVIATIONS = 8.0
+_SLIP_RANGES = 10.0
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,6 @@ class Table:
         found = [axis.locate(rows) for axis in self.axes]
         return found[0] if len(found) == 1 else joint_bins(found[0], found[1], len(self.axes[1]))
 
-    def design(self, rows: Array) -> Any:
-        """The matrix that gives each row's log-likelihoods when multiplied by `scores`."""
-        found = self.locate(rows)
-        present = np.flatnonzero(found >= 0)
-        shape = (len(rows), len(self.scores))
-        return sparse.csr_array((np.ones(len(present)), (present, found[present])), shape)
-
     def adjusted(self, weight: float, change: Array) -> "Table":
         return replace(self, scores=weight * self.scores + change)
 
@@ -111,9 +105,11 @@ class Gaussian:
 
     def design(self, rows: Array) -> Any:
         values = transformed(rows[:, self.feature], self.transform or blob.Transform())
-        # One wild value would otherwise outweigh all the other rows.
+        # One wild value would otherwise outweigh all the other rows, and a slip teaches nothing.
         reach = _MOST_DEVIATIONS / np.sqrt(np.maximum(self.precisions, 1e-300))
-        values = values.clip((self.means - reach).min(), (self.means + reach).max())
+        low, high = (self.means - reach).min(), (self.means + reach).max()
+        is_slip = np.maximum(low - values, values - high) > _SLIP_RANGES * (high - low)
+        values = np.where(is_slip, np.nan, values.clip(low, high))
         powers = (values[:, None] - self.means.mean()) ** np.array([2, 1, 0])
         return sparse.csr_array(np.where(np.isfinite(values)[:, None], powers, 0))
 

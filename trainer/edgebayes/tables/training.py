@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from edgebayes_runtime import InputError, Model, Results, blob
 
@@ -101,17 +100,18 @@ def train_on_counts(
     with about(name):
         fit = counts.fit(settings, examples)
     held_out = unlimited = None
-    ranking, by = rank_by_tables(fit.model), "none"
+    ranking, by = None, "none"
     if examples is not None:
         with about(name, are_shown=False):
             held_out = _held_out(counts, examples, settings, fit)
             if fit.lost_detail and not fit.model.is_sparse:
-                ample = replace(settings, budget=blob.MAX_BYTES)
+                recipe = fit.refinement.recipe if fit.refinement else None
+                ample = replace(settings, budget=blob.MAX_BYTES, recipe=recipe)
                 unlimited = _held_out(counts, examples, ample, counts.fit(ample, examples))
+            if not fit.model.is_sparse:
+                rows = fit.model.rows(examples.at_most(_ROWS_TO_RANK).inputs)
+                ranking = rank_by_use(fit.model, rows)
         by = "rows" if examples.groups is None else "group"
-        if not sparse.issparse(examples.inputs):
-            rows = fit.model.rows(examples.at_most(_ROWS_TO_RANK).inputs)
-            ranking = rank_by_use(fit.model, rows)
     return TableTraining(
         fit.model,
         counts.rows,
@@ -120,7 +120,7 @@ def train_on_counts(
         _method(fit, counts.rows),
         held_out,
         by,
-        ranking,
+        ranking or rank_by_tables(fit.model),
         unlimited.accuracy if unlimited else fit.ample_accuracy,
     )
 
