@@ -3,7 +3,6 @@
 The keywords in `options` are the fields of Reading."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
