@@ -220,6 +220,26 @@ def timed(tmp_path, name, times):
     return tmp_path / "t.csv"
 
 
+@pytest.mark.parametrize(
+    ("above", "rate"),
+    {
+        "# Sampling frequency = 25.6 kHz\n": 25600,
+        "fs [kHz];2\n": 2000,
+        "Sample_Rate: 800\nKanal 1\n": 800,
+        "Abtastrate: 25.600 Hz\n": 50,
+        "Sample rate: 12,000\n": 50,
+    }.items(),
+)
+def test_a_rate_above_the_header_is_used_only_if_it_is_clear(tmp_path, above, rate):
+    logged(above)(tmp_path / "t.csv")
+    assert read(tmp_path / "t.csv", rate=50)[0].rate == rate
+
+
+def test_a_column_that_ends_early_does_not_shorten_the_others(tmp_path):
+    frame().assign(accZ=pd.Series(SAMPLES[:2000, 2])).to_csv(tmp_path / "t.csv", index=False)
+    assert read(tmp_path / "t.csv", channel=1, **GIVEN)[0].instants == len(SAMPLES)
+
+
 def test_a_clock_of_unknown_unit_is_not_guessed(tmp_path):
     path = timed(tmp_path, "time", np.arange(500) * 0.1)
     with pytest.raises(

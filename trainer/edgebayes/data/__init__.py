@@ -12,7 +12,7 @@ import numpy as np
 from edgebayes_runtime import InputError
 
 from .channels import Opened, as_one_set, open_recording, recording_of
-from .folder import recordings_in_folder, table_files, texts_in_folder
+from .folder import recordings_in_folder, table_files
 from .formats import TABLE_FORMATS, NoSamplesError, about, is_recording, read_file
 from .joined import JoinedTable
 from .labels import usual_spellings
@@ -106,15 +106,15 @@ def open_data(data: DataPath, label: str | None = None, **options: Any) -> list[
         except NoSamplesError:
             if not files and not any(path.rglob("*.txt")):
                 raise
-            return (
-                _folder_of_tables(path, files, reading) if files else texts_in_folder(path, reading)
-            )
+            return open_table(path, **options)
     if is_recording(path):
         return _as_set([open_recording(path, reading)], reading)
     table: Table = read_file(path, reading)
     if is_manifest(table):
         return _as_set(recordings_in_manifest(table, label, reading), reading)
     if reading.for_recordings:
+        if label:
+            table.require(label)
         (only,) = opened = _recordings_in_table(table, label, reading)
         if _has_classes(table, label) and only.recording.label is None:
             raise InputError(
@@ -122,9 +122,9 @@ def open_data(data: DataPath, label: str | None = None, **options: Any) -> list[
                 f"class, or leave out --{reading.for_recordings[0]} to train on its rows"
             )
         return _as_set(opened, reading)
-    return (
-        table if _has_classes(table, label) else _as_set(_without_classes(table, reading), reading)
-    )
+    if _has_classes(table, label):
+        return table
+    return _as_set(_without_classes(table, reading), reading)
 
 
 def open_recordings(data: DataPath, label: str | None = None, **options: Any) -> list[Recording]:
@@ -140,6 +140,8 @@ def open_table(data: DataPath, text_column: str | None = None, **options: Any) -
     """A file, or a folder of them. With `text_column`, a plain file of lines is that column."""
     path, reading = _existing(data), Reading(**options)
     refuse_options(reading.for_recordings, "recordings")
+    from .texts import read_texts, texts_in_folder
+
     if path.is_dir():
         if files := table_files(path):
             return _folder_of_tables(path, files, reading)
@@ -147,8 +149,6 @@ def open_table(data: DataPath, text_column: str | None = None, **options: Any) -
     if is_recording(path):
         raise InputError(f"{data}: a table is needed here, not recordings")
     if text_column and TABLE_FORMATS.get(path.suffix.lower(), "delimited") == "delimited":
-        from .delimited import read_texts
-
         return read_texts(path, reading, text_column)
     table: Table = read_file(path, reading)
     return table

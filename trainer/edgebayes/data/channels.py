@@ -7,7 +7,6 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -173,7 +172,8 @@ def as_one_set(opened: Sequence[Opened], reading: Reading) -> list[Recording]:
             f"--scale is for files of integers, and {opened[0].recording.path} is none"
         )
     stated = [one.recording.rate for one in opened if not one.signals.is_rate_measured]
-    usual = median_low(stated or [one.recording.rate for one in opened])
+    rates = sorted(stated or (one.recording.rate for one in opened))
+    usual = rates[(len(rates) - 1) // 2]
     return [
         replace(recording, rate=usual)
         if signals.is_rate_measured and _is_near(recording.rate, usual)

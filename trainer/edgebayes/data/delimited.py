@@ -4,8 +4,6 @@ import copy
 import logging
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache
-from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +21,9 @@ from edgebayes_runtime.cells import (
     Cells,
     Dialect,
 )
-from edgebayes_runtime.rows import plain_name
 
-from . import footer
-from .dialect import LINES, find_dialect, opening_rows, opening_text, row_blocks
+from .dialect import Block, find_dialect, opening_rows, opening_text, row_blocks
+from .footer import MOST_FOOTER_ROWS, find_footer
 from .layout import Layout, find_layout
 from .reading import Reading
 from .spelling import Spelling, find_amounts, numeric_column, settle
@@ -38,8 +35,6 @@ log = logging.getLogger("edgebayes")
 MAX_COLUMNS = 65_536
 _KEPT_BLOCKS = 16  # a file of no more is split only once
 _PART_BYTES = 64 << 20
-
-Block = tuple[int, Cells]
 
 
 class _Survey(NamedTuple):
@@ -81,23 +76,23 @@ class Delimited(StoredTable):
     def _place(self, start: int, cells: Cells, row: int) -> str:
         return f"{self.source}: line {self._file.line_at(start + cells.start(row))}"
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self, are_samples: bool = False) -> Iterator[Block]:
         blocks = row_blocks(self._file, self._dialect, self.width, self._start, self._stop)
         for start, cells in blocks:
             if cells.counts[:, 0].min() < self.width or cells.counts[:, 1].max() > self.width:
-                cells = self._regular(start, cells)
+                cells = self._regular(start, cells, are_samples)
             for column, affixes in self._amounts.items():
                 cells.read_amounts(column, *affixes)
             if len(cells):
                 yield start, cells
 
-    def _regular(self, start: int, cells: Cells) -> Cells:
+    def _regular(self, start: int, cells: Cells, are_samples: bool) -> Cells:
         """Without comments. A row with too many cells would put them under the wrong names."""
         openers = np.frombuffer(cells.text, np.uint8).take(cells.spans[:, 0, 0], mode="clip")
         cells = cells[(openers != ord("#")) | (cells.counts[:, 0] == self.width)]
         for row in np.flatnonzero(cells.counts[:, 1] > self.width)[:2]:
             # Oscilloscopes add figures to the first line.
-            if self.has_header or start + cells.start(row) > self._start:
+            if not are_samples or start + cells.start(row) > self._start:
                 raise InputError(
                     f"{self._place(start, cells, row)} has {cells.counts[row, 1]} cells, where the "
                     f"table has {self.width}; put quotes around a cell that holds the separator"
@@ -115,39 +110,6 @@ class Delimited(StoredTable):
                     "the decimal mark with --decimal"
                 )
 
-    def _sums(self, spelling: Spelling, rows: int) -> tuple[Array, Array]:
-        """Of each column's numbers in the first rows, and how many there are."""
-        sums, counts = np.zeros(self.width), np.zeros(self.width)
-        for _, cells in self._blocks():
-            numbers = spelling.numbers(cells)[: max(rows, 0)]
-            sums += np.nansum(numbers, axis=0)
-            counts += np.count_nonzero(numbers == numbers, axis=0)
-            rows -= len(cells)
-        return sums, counts
-
-    def _footer(self, last: Sequence[Block], spelling: Spelling, rows: int) -> list[Cells]:
-        """The totals and notes that end these blocks."""
-        upwards = (
-            (at, cells[[row]]) for at, cells in last[::-1] for row in range(len(cells))[::-1]
-        )
-        suspects = list(
-            takewhile(
-                lambda one: (
-                    footer.says_total(one[1]) or footer.is_note(one[1], spelling.is_numeric)
-                ),
-                islice(upwards, min(rows - 1, footer.MOST_FOOTER_ROWS)),
-            )
-        )
-        sums = cache(lambda: self._sums(spelling, rows - len(suspects)))
-        found = []
-        for start, row in suspects:
-            is_note = footer.is_note(row, spelling.is_numeric)
-            if not (is_note or footer.sums_up(spelling.numbers(row)[0], *sums())):
-                break
-            log.info("%s is a total or a note, and is left out.", self._place(start, row, 0))
-            found.append(row)
-        return found
-
     def _surveyed(self, see: Callable[[Cells, int], None] | None = None) -> _Survey:
         if self._survey is not None:
             return self._survey
@@ -164,7 +126,7 @@ class Delimited(StoredTable):
                 starts.append((start, rows))
             if short is None and (is_short := cells.counts[:, 0] <= self._kept[-1]).any():
                 short = rows + is_short.argmax(), self._place(start, cells, int(is_short.argmax()))
-            last = [*last[-1:], (start, cells[-footer.MOST_FOOTER_ROWS :])]
+            last = [*last[-1:], (start, cells[-MOST_FOOTER_ROWS:])]
             if see:
                 see(cells, rows)
             rows += len(cells)
@@ -172,9 +134,11 @@ class Delimited(StoredTable):
             raise InputError(f"{self.source}: the table has a header and no rows")
         spelling = settle(tally, self._dialect.separator, self._decimal)
         self._refuse_unsettled(spelling)
-        notes = self._footer(last, spelling, rows)
+        notes = find_footer(last, spelling, rows, self._blocks)
+        for start, row in notes:
+            log.info("%s is a total or a note, and is left out.", self._place(start, row, 0))
+            tally -= row.tally
         if count := len(notes):
-            tally -= sum(row.tally for row in notes)
             spelling = settle(tally, self._dialect.separator, self._decimal)
         if short and short[0] < rows - count:
             log.warning("%s has too few cells; its last ones count as missing.", short[1])
@@ -245,7 +209,7 @@ class Delimited(StoredTable):
     def matrices(self) -> Iterator[Array]:
         """A recording needs no survey, if its first block shows what its marks mean."""
         spelling = None
-        for _, cells in self._blocks():
+        for _, cells in self._blocks(are_samples=True):
             if spelling is None:
                 tally = cells.tally.copy()
                 tally[:, WORD], tally[:, WHOLE] = 0, 0
@@ -268,28 +232,3 @@ def split_text(file: TextFile, decimal: str | None, dialect: Dialect | None = No
 
 def read_delimited(path: Path, reading: Reading) -> Delimited:
     return split_text(open_text(path, reading.encoding), reading.decimal)
-
-
-def read_texts(path: Path, reading: Reading, name: str) -> Delimited:
-    """For a model of one text: a table with that column, or labels and texts with a tab between
-    them, or else a text a line."""
-    file = open_text(path, reading.encoding)
-    text = opening_text(file)
-    lines = opening_rows(text, LINES)
-    if not len(lines):
-        raise InputError(f"{path}: the file is empty")
-    has_header = plain_name((lines.texts(np.s_[:1, 0])[0] or "").strip('"')) in (
-        plain_name(name),
-        "text",
-    )
-    is_csv = path.suffix.lower() in (".csv", ".tsv")
-    if not has_header and (dialect := find_dialect(text)).separator not in " \n":
-        rows = opening_rows(text, dialect)
-        is_even = (rows.counts[:, 0] == rows.counts[0, 0]).all()
-        cells = {plain_name(cell or "") for cell in rows.distinct(np.s_[:5, :])[0]}
-        if cells & {plain_name(name), "label"} or dialect.separator == "\t" or (is_csv and is_even):
-            return split_text(file, reading.decimal, dialect)
-    if has_header and len(lines) == 1:
-        raise InputError(f"{path}: the table has a header and no rows")
-    dialect = LINES._replace(has_quotes=is_csv or has_header)
-    return Delimited(file, dialect, lines, Layout(int(has_header), None, [name], 1, "", ()), None)

@@ -13,7 +13,8 @@ from .text_file import TextFile
 
 MAX_LINE_BYTES = 16 << 20
 OPENING_ROWS = 200
-LINES = Dialect("\n", has_quotes=False)
+
+Block = tuple[int, Cells]  # with the byte at which its text starts
 
 _OPENING_BYTES = 1 << 16
 _OPENING_CELLS = 1 << 19
@@ -97,8 +98,8 @@ def find_dialect(text: bytes) -> Dialect:
 
 def row_blocks(
     file: TextFile, dialect: Dialect, width: int, start: int, stop: int | None = None
-) -> Iterator[tuple[int, Cells]]:
-    """The rows between these bytes, some at a time, and where each block's text starts."""
+) -> Iterator[Block]:
+    """The rows between these bytes, some at a time."""
     size = min(max(_BLOCK_BYTES, width << 10), MAX_LINE_BYTES // 2)
     pieces = pairwise(chain(file.pieces(size, start), [b"", b""]))
     text, is_last, taken = b"", False, 0

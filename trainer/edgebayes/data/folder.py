@@ -1,4 +1,4 @@
-"""A folder of recordings or of texts, with a sub-folder per class."""
+"""A folder of recordings, with a sub-folder per class."""
 
 import logging
 import os
@@ -8,24 +8,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from edgebayes_runtime import InputError
-
 from .channels import Opened, open_recording
 from .formats import SIGNAL_FORMATS, TABLE_FORMATS, NoSamplesError, is_recording
-from .joined import JoinedTable
 from .reading import Reading
-from .table import Table
 
 log = logging.getLogger("edgebayes")
 
-_TEXT_COLUMNS = ["text", "label"]
 # NASA's IMS files are named like 2004.02.18.12.02.39.
 _TEXT_SUFFIX = re.compile(r"(\.(txt|dat|asc|lvm|log|\d+))?")
 _ABOUT_THE_DATA = re.compile(r"(?i)(readme|licen[cs]e|notes?|changelog|requirements)\b.*")
 # Edge Impulse exports training/LABEL.ID.json and testing/LABEL.ID.json.
-_SPLITS = (None, "training", "testing")
+_SPLITS = ("training", "testing")
 _LABEL_AND_ID = re.compile(r"([^\W\d][^.]*)\..+\.(json|csv|wav)")
 
 
@@ -35,7 +28,7 @@ def _visible(names: list[str]) -> list[str]:
     return sorted(name for name in names if not name.startswith(hidden))
 
 
-def _data_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
+def data_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
     """Each with the name of the sub-folder that it is in."""
     visited = set()
     for parent, children, files in os.walk(folder, followlinks=True):
@@ -53,18 +46,23 @@ def _data_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
                 yield path, top and unicodedata.normalize("NFC", top)
 
 
+def _has_recordings(files: list[tuple[Path, str | None]]) -> bool:
+    """By their names. JSON may be anything."""
+    return any(is_recording(path) and path.suffix != ".json" for path, _ in files)
+
+
 def table_files(folder: Path) -> list[Path]:
     """Those in the folder itself, unless there are recordings too."""
-    files = list(_data_files(folder))
-    if any(is_recording(path) and path.suffix != ".json" for path, _ in files):
+    files = list(data_files(folder))
+    if _has_recordings(files):
         return []
     return [path for path, top in files if top is None and path.suffix.lower() in TABLE_FORMATS]
 
 
 def recordings_in_folder(folder: Path, reading: Reading) -> list[Opened]:
-    files = list(_data_files(folder))
+    files = list(data_files(folder))
     has_classes = any(top for _, top in files)
-    has_recordings = any(is_recording(path) and path.suffix != ".json" for path, _ in files)
+    has_recordings = _has_recordings(files)
     opened, skipped = [], []
     for path, label in files:
         if label is None and has_classes and not is_recording(path):
@@ -75,8 +73,9 @@ def recordings_in_folder(folder: Path, reading: Reading) -> list[Opened]:
         except NoSamplesError:
             skipped.append(path)
             continue
-        if label in _SPLITS and (named := _LABEL_AND_ID.fullmatch(path.name)):
-            label = named[1] if label or not has_recordings else None
+        named = _LABEL_AND_ID.fullmatch(path.name)
+        if named and (label in _SPLITS if label else not has_recordings):
+            label = named[1]
         opened.append(Opened(replace(recording, label=label or recording.label), signals))
     if not opened:
         raise NoSamplesError(f"{folder}: no recordings in this folder or below it")
@@ -85,22 +84,3 @@ def recordings_in_folder(folder: Path, reading: Reading) -> list[Opened]:
             "Leaving out %d files that are no recordings, such as %s.", len(skipped), skipped[0]
         )
     return opened
-
-
-def texts_in_folder(folder: Path, reading: Reading, by_file: bool = False) -> Table:
-    """A row for each .txt file, which `by_file` makes the source of its row."""
-    from .text_file import open_text
-
-    files = [(path, top) for path, top in _data_files(folder) if path.suffix.lower() == ".txt"]
-    if not files:
-        raise InputError(f"{folder}: no table in this folder, and no .txt file below it")
-    contents = (b"".join(open_text(path, reading.encoding).pieces()) for path, _ in files)
-    texts = [text.decode("utf-8-sig", "replace").strip() or None for text in contents]
-    columns = [np.array(cells, object) for cells in (texts, [top for _, top in files])]
-    if not by_file:
-        return Table(str(folder), _TEXT_COLUMNS, columns)
-    rows = [
-        Table(str(path), _TEXT_COLUMNS, [column[at : at + 1] for column in columns])
-        for at, (path, _) in enumerate(files)
-    ]
-    return JoinedTable(str(folder), rows)

@@ -20,6 +20,7 @@ from .columns import (
     unknown_layout,
     window_a_row,
 )
+from .footer import MOST_FOOTER_ROWS
 from .formats import NoSamplesError
 from .reading import Reading
 from .recording import Signals
@@ -32,14 +33,17 @@ _kept: dict[Table, list[Array]] = {}
 _STATED_RATE = re.compile(
     r"(?:sampl\w*[ _-]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate|采样(?:率|频率))"
     r"\W*?(?:[\[(](k?)hz[\])])?[\s\"':=,;\uff1a]+"
-    r"(\d+(?:\.\d+)?(?:e\+?\d+)?)(?!\.?\d|[, ]\d)[\s\"',;]*(k?)",
+    r"(\d+(?:\.\d+)?(?:e\+?\d+)?)(?!\.?\d|[, ]\d)[ \t\"',;]*(k(?:hz|s\b))?",
     re.IGNORECASE,
 )
 
 
 def _stated_rate(titles: str) -> float | None:
     match = _STATED_RATE.search(titles)
-    return float(match[2]) * (1000 if match[1] or match[3] else 1) if match else None
+    if match and (match[1] or match[3]):
+        return 1000 * float(match[2])
+    is_clear = match and not re.fullmatch(r"\d{1,3}\.\d{3}", match[2])  # 25.600 could be thousands
+    return float(match[2]) if match and is_clear else None
 
 
 class _Scan:
@@ -72,6 +76,8 @@ class _Scan:
         return block
 
     def signals(self, table: Table, names: Sequence[str], notices: dict[str, str]) -> Signals:
+        if self._seen - self.rows > MOST_FOOTER_ROWS:  # no notes, but a column that ends early
+            self.rows = self._seen
         _kept.clear()
         _kept[table] = self.samples or []
         if self.first_unread and self.first_unread[0] < self.rows:
@@ -118,7 +124,7 @@ def signals_in_table(table: Table, reading: Reading, label: str | None = None) -
         raise unknown_layout(None, width)
 
     time, left_out = find_time(opening, names, table.has_header, table.units, table.clocks)
-    label_at = table.require(label) if label else table.find("label")
+    label_at = table.find(label or "label")
     left_out |= {at for at in range(width) if at == label_at or not is_number[at]}
     kept = [at for at in range(width) if at not in left_out]
     if not kept:
