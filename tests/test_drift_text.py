@@ -80,3 +80,16 @@ def test_a_vocabulary_counts_texts_in_bounded_memory(monkeypatch):
         words.add([f"Pump pump, w{'abcdefghijklmnopqrst'[part]}{'x' * n}" for n in range(20)])
     assert len(words.keys) <= 100 and not words.is_whole
     assert words.frequent(words.counts == 400) == ["pump"]
+
+
+def test_columns_beside_a_text_are_watched_too(tmp_path):
+    def orders(seed):
+        table = messages(800, seed)
+        prices = np.random.default_rng(seed).lognormal(3 + (table.label == "ok"), 0.5)
+        return table.assign(price=prices)
+
+    model, table = edgebayes.train(saved(orders(0), tmp_path / "old.csv")).model, orders(1)
+    assert model.text_count == 1
+    assert drift(table, model, tmp_path).alerts == []
+    found = drift(table.assign(price=100 * table.price), model, tmp_path)
+    assert "100 times larger" in alert_of(found, "units", "price").message

@@ -2,26 +2,9 @@
  * does the same, silently, with mutated references and mutated saved counters.
  *
  * Usage: count_rows BLOB ROWS MOST_BYTES MUTATIONS */
-#include "edgebayes/counters.h"
+#include "whole_file.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static uint8_t *contents_of(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rb");
-    void *data = NULL;
-    if (file == NULL || fseek(file, 0, SEEK_END) != 0) {
-        abort();
-    }
-    *size = (size_t)ftell(file);
-    rewind(file);
-    if (posix_memalign(&data, EB_ALIGNMENT, *size) != 0 || fread(data, 1, *size, file) != *size) {
-        abort();
-    }
-    fclose(file);
-    return data;
-}
 
 static eb_counters *fresh_counters(const eb_model *model, size_t most) {
     const size_t all = eb_counters_bytes(model, EB_MAX_FEATURES), size = all < most ? all : most;
@@ -71,8 +54,8 @@ int main(int count, char **arguments) {
     if (count != 5) {
         return 2;
     }
-    uint8_t *blob = contents_of(arguments[1], &size);
-    float *rows = (float *)(void *)contents_of(arguments[2], &row_bytes);
+    uint8_t *blob = read_file(arguments[1], &size);
+    float *rows = read_file(arguments[2], &row_bytes);
     if (eb_model_open(&model, blob, size) != EB_SUCCESS) {
         abort();
     }

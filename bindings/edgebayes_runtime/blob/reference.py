@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Watch:
         base = (int(keys[0]) >> shift) - 1 << shift & ~_FLAGS
         return cls(feature, base, shift, np.unique(keys[: len(edges)] - base >> shift), in_decibels)
 
-    @property
+    @cached_property
     def edges(self) -> Array:
         return values_of(self.base + (self.steps << self.shift))
 
@@ -80,7 +81,7 @@ class Watch:
         below = np.sort(reader.take("<u2", (1 << depth) - 1)).astype(np.int64)
         steps = below[below != _NO_EDGE] + 1
         watch = cls(feature, flags & ~_FLAGS, flags & 31, steps, bool(flags & _IN_DECIBELS))
-        if len(np.unique(watch.edges)) < len(steps):
+        if (watch.edges[1:] <= watch.edges[:-1]).any():
             raise ValueError
         return watch
 

@@ -137,14 +137,11 @@ def _statuses(expected: Expectation, counters: Counters) -> Iterator[Alert]:
             yield Alert(kind, None, message, float(usual[status]), float(seen[status]))
 
 
-def answer_alerts(
-    expected: Expectation, counters: Counters, inputs_differ: bool
-) -> Iterator[Alert]:
+def answer_alerts(expected: Expectation, counters: Counters, knows_shares: bool) -> Iterator[Alert]:
     yield from _statuses(expected, counters)
     if isinstance(expected.model.contents.front_end, Life):
         return  # the stages of a bearing's life are meant to follow each other
-    # A model whose answers were never seen may have favoured a class all along.
-    if expected.reference.answers.count or inputs_differ:
+    if knows_shares:
         yield from _class_shares(expected, counters)
     if expected.reference.answers.count:
         yield from _confidence(expected, counters)

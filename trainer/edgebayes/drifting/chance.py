@@ -18,9 +18,8 @@ def critical(false_alarms: float, tests: int) -> float:
 
 
 def _divergence(share: Array, other: Array) -> Array:
-    both = np.stack([share, 1 - share]), np.stack([other, 1 - other])
-    own, common = (one.clip(1e-300, 1) for one in both)
-    return np.asarray((own * np.log(own / common)).sum(axis=0))
+    own, rest, common, others = np.maximum([share, 1 - share, other, 1 - other], 1e-300)
+    return np.asarray(own * np.log(own / common) + rest * np.log(rest / others))
 
 
 def share_deviation(usual: Array, usual_count: float, seen: Array, seen_count: float) -> Array:

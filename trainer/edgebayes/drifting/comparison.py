@@ -111,7 +111,9 @@ def compare(
     # Values that have left their bins cannot be told apart in them, which is no news.
     if tables and len(reference.answers.by_class) > 1:
         alerts += separation_alerts(settled, tables)
-    alerts += [*more, *answer_alerts(expected, counters, any_differs(features))]
+    # A model whose answers were never seen may have favoured a class all along.
+    knows_shares = reference.answers.count > 0 or any_differs(features)
+    alerts += [*more, *answer_alerts(expected, counters, knows_shares)]
 
     too_little = _too_little(expected, counters)
     shares = () if expected.class_shares is None else expected.class_shares.tolist()

@@ -66,7 +66,7 @@ class Feature:
     def looks(self) -> int:
         return int(self.counts.sum() + self.counters.missing[self.index])
 
-    @property
+    @cached_property
     def seen(self) -> Array:
         return as_shares(self.counts)
 
@@ -122,14 +122,14 @@ class Feature:
 def _stuck(feature: Feature, limit: float) -> Alert | None:
     counters, count = feature.counters, feature.counts.sum()
     run, last = counters.runs[feature.index], values_of(counters.last)[feature.index]
+    if run < min(count, _SHORTEST_RUN):
+        return None
     own = int(feature.watch.bins(last))
     deviations, matter = feature.compare(feature.usual, feature.seen)
     is_whole = run >= count
     # A run at the end must explain most of a rise that matters, as sorting a file does not.
     explains = matter[own] and 2 * run >= count * (feature.seen - feature.usual)[own]
-    if deviations[own] <= limit or not (
-        is_whole or (explains and run >= _SHORTEST_RUN and feature.categories is None)
-    ):
+    if deviations[own] <= limit or not (is_whole or (explains and feature.categories is None)):
         return None
     value = number(float(last), 7)
     if feature.categories is not None and 0 <= last < len(feature.categories):
