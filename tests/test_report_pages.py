@@ -106,8 +106,8 @@ def test_a_chinese_text_is_walked_through_word_by_word(browser, pages):
     assert texts(browser, "#walk blockquote") == [reviews(2, 400)["评论"][row - 1]]
     assert texts(browser, "#walk mark") and len(texts(browser, "#walk .arrow")) > 2
     for card, remarks in enumerate([PRAISE, BLAME], 1):
-        leading, *_ = texts(browser, f"#words figure:nth-child({card}) .bars bdi")
-        assert any(leading in remark for remark in remarks)
+        leading = texts(browser, f"#words figure:nth-child({card}) .bars bdi")
+        assert sum(term in " ".join(remarks) for term in leading) > len(leading) / 2
 
 
 def test_a_page_prints_on_a_few_sheets(browser, pages):

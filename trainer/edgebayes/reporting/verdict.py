@@ -24,6 +24,7 @@ _HELD_OUT = {
 }
 _USUAL_ODD_SHARE = {UNFAMILIAR: 0.05, BAD_INPUT: 0.01}  # training aims at 2% unfamiliar
 _FLATTERED = "This looks like the training data, which flatters any model."
+_HELD_OUT_MARGIN = 0.02  # that figure has an error too, and comes from models of fewer rows
 _WEAK_RECALL = 0.7
 _POOR_CALIBRATION = 0.05
 _FEWEST_TO_JUDGE = 100
@@ -152,12 +153,12 @@ def of_labelled(survey: Survey, figures: Evaluation, is_training_data: bool) -> 
     method += _training(model)
     if not is_training_data and "trained_on" not in model.contents.notes:
         method.append("The figure holds only if none of this data was used in training.")
-        if held_out is not None and low > held_out:
+        if held_out is not None and low > held_out + _HELD_OUT_MARGIN:
             cautions.append(
                 f"This is clearly above the {percent(held_out)} held out in training. The data may "
                 "overlap the training data, or be easier."
             )
-    if held_out is not None and high < held_out:
+    if held_out is not None and high < held_out - _HELD_OUT_MARGIN:
         cautions.append(f"This is clearly below the {percent(held_out)} held out in training.")
     return _with_weaknesses(verdict, survey, figures, guessing)
 
