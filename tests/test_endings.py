@@ -87,7 +87,9 @@ def test_every_command_is_tried():
     assert set(listed) == {command.split()[0] for command in COMMANDS}
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
+@pytest.mark.parametrize(
+    "mishap", [pytest.param(one, marks=[pytest.mark.long] * (one == "SIGTERM")) for one in MISHAPS]
+)
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_a_command_ends_cleanly(command, mishap, originals, port, tmp_path):
     shutil.copytree(originals, tmp_path, dirs_exist_ok=True)

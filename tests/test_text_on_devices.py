@@ -4,9 +4,11 @@ import subprocess
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from boards import HostBoard, Line, Nor, noise
+import edgebayes
+from boards import HostBoard, Line, Nor, counted_under_emulation, noise
 from edgebayes.embedding import sdk
 from edgebayes.embedding.self_test import sample_text
 from edgebayes_runtime import InputError, Model, blob
@@ -17,10 +19,13 @@ from edgebayes_runtime.device.comparison import compare_on_device
 from edgebayes_runtime.device.emulated_board import EmulatedBoard
 from edgebayes_runtime.device.emulator import emulate
 from edgebayes_runtime.device.firmware import build_firmware
+from edgebayes_runtime.device.gateway_state import gateway_counters
 from edgebayes_runtime.device.serial_port import SerialPort
 from edgebayes_runtime.device.targets import TARGETS
 from edgebayes_runtime.texts import TextRows
-from specimens import packed_specimens, sparse_inputs, sparse_model
+from gateways import events, watch
+from generated_texts import messages
+from specimens import as_svmlight, packed_specimens, sparse_inputs, sparse_model
 from test_sdk import STRICT, shell
 from text_models import WORDS, awkward_texts, random_text_model
 
@@ -140,3 +145,32 @@ def test_the_sdks_example_and_self_test_work(kind, tmp_path):
 
 def test_the_self_tests_text_holds_terms_that_the_model_knows(model):
     assert model.results([sample_text(model)]).terms[0, 0] > 10
+
+
+def test_a_trained_table_with_text_reaches_a_board_and_the_gateway(tmp_path):
+    texts, labels = messages(300)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"site": random.choice(["north", "south"], 300), "note": texts})
+    table = table.assign(flow=random.normal(labels), label=labels)
+    table.to_csv(data := tmp_path / "tickets.csv", index=False)
+    model = edgebayes.train(data, tmp_path / "tickets.ebb", refine=False).model
+    assert model.text_count == 1 and model.contents.blocks
+
+    made = sdk(tmp_path / "sdk", model, "cortex-m0")
+    with edgebayes.emulate("cortex-m0", image=made.image) as board:
+        assert board.identity.running.is_model(model)
+        found = edgebayes.validate(model, data, port=board.port, limit=20)
+    assert (found.compared, found.mismatches) == (20, 0)
+
+    lines = watch(data.read_bytes(), tmp_path / "tickets.ebb", "--state", tmp_path / "state")
+    assert [line["label"] for line in events(lines, "row")] == list(map(str, model.predict(table)))
+    on_board = counted_under_emulation(model, data, "cortex-m0")[0]
+    assert on_board == gateway_counters(tmp_path / "state")
+
+
+def test_an_svmlight_file_validates_on_the_m0(tmp_path):
+    model = sparse_model(random := np.random.default_rng(0), kept=2000)
+    rows = [dict.fromkeys(row, 2) for row in sparse_inputs(random, model, 30)]
+    (tmp_path / "rows.svm").write_bytes(as_svmlight(rows))
+    found = edgebayes.validate(model, tmp_path / "rows.svm", "cortex-m0")
+    assert (found.compared, found.mismatches) == (30, 0) and found.ram_bytes < 1000
