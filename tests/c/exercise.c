@@ -3,23 +3,9 @@
  *
  * Usage: exercise BLOB FLOATS MUTATIONS */
 #include "driving.h"
+#include "whole_file.h"
 
 #define MOST_MUTANT_FLOATS 2048u
-
-static void *read_file(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rb");
-    void *data = NULL;
-    if (file == NULL || fseek(file, 0, SEEK_END) != 0) {
-        abort();
-    }
-    *size = (size_t)ftell(file);
-    rewind(file);
-    if (posix_memalign(&data, EB_ALIGNMENT, *size) != 0 || fread(data, 1, *size, file) != *size) {
-        abort();
-    }
-    fclose(file);
-    return data;
-}
 
 static int run(const void *blob, size_t size, const float *values, size_t count, FILE *out) {
     eb_model model;
