@@ -173,6 +173,12 @@ def test_the_first_foreign_word_may_come_late(tmp_path):
         ("a,b\n(1),x\n(2),y\n", ["(1)", "(2)"]),
         ("a,b\nnone,x\n1,y\n2,y\n", ["none", 1, 2]),
         ("a,b\nbroken,x\n1,y\n2,y\n3,x\n", ["broken", 1, 2, 3]),
+        ("a,b\n01234,01\n12345,02\n", ["01234", 12345]),
+        ("a,b,c\nL,,\nM,2,x\nS,3,y\n", ["L", "M", "S"]),
+        ("a,label\noff,z\n1,y\n3,y\n4,x\n", ["off", 1, 3, 4]),
+        ("a,b,c\noff,off,z\n1,2,y\n3,4,y\n5,6,x\n", ["off", 1, 3, 5]),
+        ("a,2019,2020,2021\nx,1,2,3\ny,4,5,6\n", ["x", "y"]),
+        ("a b c\nA1 B2 5\nA2 B1 7\n", ["A1", "A2"]),
         ("a,b\nsmall,1\nlarge,2\ntotal,7\n", ["small", "large", "total"]),
     ],
 )
@@ -197,6 +203,11 @@ def test_cells_that_could_be_misread(tmp_path, text, column):
 def test_what_cannot_be_read_is_refused_with_its_place(tmp_path, text, words):
     with pytest.raises(InputError, match=rf"t\.csv: .*{words}"):
         len(open_table(written(tmp_path, text)))
+
+
+@pytest.mark.parametrize("text", ["a,b\nNA,?\n1,2\n3,4\n", "0,1,2\n1,0,2\n2,2,0\n"])
+def test_an_odd_first_row_is_still_a_row(tmp_path, text):
+    assert len(open_table(written(tmp_path, text))) == 3
 
 
 def test_the_decimal_mark_can_be_named(tmp_path):
@@ -252,8 +263,8 @@ def test_stray_words_are_judged_over_the_whole_table(tmp_path, small_chunks, cap
     assert [one.details["row"] for one in answers] == list(range(1, 3001))
     assert [one.label for one in answers] == [one.label for one in model.results(table)]
     assert "t.csv: row 2001, column 'flow': 'off' is not a number" in caplog.text
-    table.loc[2000:, "flow"] = "off"
-    with pytest.raises(InputError, match=r"t\.csv: row 2001, column 'flow'"):
+    table.loc[1400:, "flow"] = "off"
+    with pytest.raises(InputError, match=r"t\.csv: row 1401, column 'flow'"):
         list(edgebayes.predict(model, written(tmp_path, csv(table))))
 
 

@@ -45,6 +45,10 @@ class Cells:
     def start(self, row: int) -> int:
         return int(self.spans[row, 0, 0])
 
+    def start_with(self, character: str, where: Any) -> Array:
+        firsts = np.frombuffer(self.text, np.uint8).take(self.spans[..., 0][where], mode="clip")
+        return np.asarray(firsts == ord(character))
+
     @cached_property
     def tally(self) -> Array:
         """How many cells of each column have each spelling."""

@@ -67,13 +67,20 @@ def global_options(
 
 
 def run() -> None:
-    """Typer would build every command's options first, which takes longer than a prediction."""
-    wanted = sys.argv[1:2]
-    app.registered_commands = [
+    """Typer takes longer to build its parser than a prediction takes. So it builds only the command
+    that is asked for, and none for a `predict` with nothing to parse."""
+    name, *words = sys.argv[1:] or [""]
+    asked = [
         command
         for command in app.registered_commands
-        if [command.name or getattr(command.callback, "__name__", "").replace("_", "-")] == wanted
-    ] or app.registered_commands
+        if (command.name or getattr(command.callback, "__name__", "").replace("_", "-")) == name
+    ]
+    paths, flags = [Path(word) for word in words[:2] if not word.startswith("-")], words[2:]
+    if name == "predict" and len(paths) == 2 and flags in ([], ["--json"], ["--csv"]):
+        assert asked[0].callback is not None
+        asked[0].callback(model=paths[0], data=paths[1], **{flag[2:]: True for flag in flags})
+        return
+    app.registered_commands = asked or app.registered_commands
     app(prog_name="edgebayes")
 
 
@@ -89,7 +96,7 @@ def with_options(*groups: Command) -> Callable[[Command], Command]:
     def extend(command: Command) -> Command:
         @functools.wraps(command)
         def extended(**given: Any) -> None:
-            unset = {name for name, default in defaults.items() if given[name] == default}
+            unset = {name for name, default in defaults.items() if given.get(name) == default}
             command(**{name: value for name, value in given.items() if name not in unset})
 
         *own, _ = inspect.signature(command).parameters.values()

@@ -88,8 +88,7 @@ class Delimited(StoredTable):
 
     def _regular(self, start: int, cells: Cells, are_samples: bool) -> Cells:
         """Without comments. A row with too many cells would put them under the wrong names."""
-        openers = np.frombuffer(cells.text, np.uint8).take(cells.spans[:, 0, 0], mode="clip")
-        cells = cells[(openers != ord("#")) | (cells.counts[:, 0] == self.width)]
+        cells = cells[~cells.start_with("#", np.s_[:, 0]) | (cells.counts[:, 0] == self.width)]
         for row in np.flatnonzero(cells.counts[:, 1] > self.width)[:2]:
             # Oscilloscopes add figures to the first line.
             if not are_samples or start + cells.start(row) > self._start:

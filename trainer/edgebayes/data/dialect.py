@@ -67,7 +67,8 @@ def _fit(text: bytes, separator: str) -> float:
     usual = commonest(counts[len(rows) // 2 :] if len(rows) > 20 else counts)
     alike = rows.spellings[counts == usual, :usual]
     numbers = float(np.mean(alike >= WHOLE))
-    if separator == " " and np.mean(alike == WORD) > 0.5:
+    is_grid = numbers > 0 and (counts == usual).all()
+    if separator == " " and np.mean(alike == WORD) > 0.5 and not is_grid:
         return 0
     if usual == 1:
         return float(0.7 * np.mean(counts > 1) * (counts[0] > 1))
@@ -82,8 +83,12 @@ def _is_one_column(text: bytes) -> bool:
     rows = [line.strip() for line in lines if line.strip()]
     numbers = [row for row in rows if re.fullmatch(rb"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", row)]
     has_sign = any(re.match(rb"-0,|.*,0\d", row) for row in numbers)
-    is_named_once = len(numbers) == len(rows) - 1 and b"," not in rows[0]
-    return len(numbers) > len(rows) / 2 and (has_sign or is_named_once)
+    if len(numbers) <= len(rows) / 2:
+        return False
+    above = rows[: rows.index(numbers[0])]
+    if above and b"," in above[-1]:
+        return False
+    return has_sign or len(above) == 1
 
 
 def find_dialect(text: bytes) -> Dialect:

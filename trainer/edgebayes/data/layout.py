@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgebayes_runtime import Array, InputError
-from edgebayes_runtime.cells import EMPTY, POINT, WHOLE, WORD, Cells
+from edgebayes_runtime.cells import EMPTY, MARKER, POINT, WHOLE, WORD, Cells
 from edgebayes_runtime.rows import plain_name
 
 from .dialect import commonest
@@ -50,6 +50,7 @@ class _Opening:
         self.is_numeric = self.is_number[body].sum(axis=0) > self.is_word[body].sum(axis=0)
         self.numbers = self.is_number[:, self.is_numeric].sum(axis=1)
         self.words = self.is_word[:, self.is_numeric].sum(axis=1)
+        self._is_dash = (spellings == MARKER) & cells.start_with("-", np.s_[:, :_JUDGED_COLUMNS])
         self._has_fractions = spellings.max(axis=1) >= POINT
         self.filled = np.count_nonzero(cells.spellings != EMPTY, axis=1)
         self.is_full = self.filled > self.filled[body].max() / 2
@@ -60,14 +61,34 @@ class _Opening:
         return np.asarray(self.is_word[row] & (self.texts[row + 1 :] == self.texts[row]).any(0))
 
     def is_units(self, row: int) -> bool:
-        cells = [text for text in self.texts[row] if text]
-        units = sum(bool(_UNIT_CELL.fullmatch(text)) for text in cells)
-        has_data = self.is_number[row].any() or self.recurs(row).any()
-        return bool(self.is_numeric.any() and not has_data and units >= len(cells) / 2)
+        """Units or dashes over the numbers, and no other words over the rest."""
+        is_unit = self._is_dash[row] | [
+            bool(_UNIT_CELL.fullmatch(t or "")) for t in self.texts[row]
+        ]
+        is_other = (self.is_word[row] & ~is_unit) | self.recurs(row)
+        if self.is_number[row].any() or (is_other & ~self.is_numeric).any():
+            return False
+        return bool((is_unit & self.is_numeric).sum() >= max(is_other.sum(), 1))
+
+    def has_name(self, row: int, *names: str) -> bool:
+        return any(plain_name(text) in names for text in self.texts[row] if text)
+
+    def could_follow_titles(self, row: int) -> bool:
+        """As a header, unlike units or a first row with stray words."""
+        words = self.texts[row, self.is_word[row]]
+        return len(set(words)) == len(words) and not (self.is_units(row) or self.recurs(row).any())
+
+    def is_numbering(self, row: int, numbers: Array) -> bool:
+        """The header 0, 1, 2 that pandas gives to columns without names, or one of years."""
+        numbers = numbers[np.isfinite(numbers)]
+        if len(numbers) < 3 or (np.diff(numbers) != 1).any():
+            return False
+        is_unlike_rows = len(numbers) > 5 or self._has_fractions[row:].any()
+        return bool(1900 <= numbers[0] <= 2100 or (numbers[0] in (0, 1) and is_unlike_rows))
 
     def is_data(self, row: int) -> bool:
         """Whether it is like the rows below: a number, a repeated word or prose in every cell."""
-        if {plain_name(text or "") for text in self.texts[row]} & {"label", "file"}:
+        if self.has_name(row, "label", "file"):
             return False
         below = [set(column) - {None} for column in self.texts[row + 1 :].T]
         rest = len(self.texts) - row - 1
@@ -93,22 +114,18 @@ def _is_recording_name(text: str | None) -> bool:
     return (text or "").lower().endswith(tuple(SIGNAL_FORMATS))
 
 
-def _is_numbering(numbers: Array) -> bool:
-    """The header 0, 1, 2 that pandas gives to columns without names."""
-    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
 def _find_header(cells: Cells, rows: _Opening) -> tuple[int | None, int]:
     """Its row, and the first row after it or, without one, the first of the data."""
     candidates = np.flatnonzero((rows.is_full & ~rows.is_comment)[:_MOST_TITLE_ROWS]).tolist()
     first = candidates[0] if candidates else 0
     body = next((row for row in candidates if rows.numbers[row] > rows.words[row]), first)
     wordy = [row for row in candidates if row < body and rows.words[row] and not rows.numbers[row]]
-    wordy = wordy[:1] + [r for r in wordy[1:] if not (rows.is_units(r) or rows.recurs(r).any())]
+    wordy = wordy[:1] + list(filter(rows.could_follow_titles, wordy[1:]))
+    wordy = [row for row in wordy if rows.has_name(row, "label")][-1:] or wordy
     if len(wordy) > 1 or (wordy and wordy[0] > first and not rows.is_data(first)):
         header = max(reversed(wordy), key=lambda row: rows.filled[row])
         return header, header + 1
-    if not rows.is_data(first) or _is_numbering(cells.numbers[first, : cells.counts[first, 1]]):
+    if not rows.is_data(first) or rows.is_numbering(first, cells.numbers[first]):
         return first, first + 1
     while first and rows.numbers[first - 1] and not rows.words[first - 1]:
         first -= 1
