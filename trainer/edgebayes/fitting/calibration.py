@@ -21,14 +21,14 @@ def fit_temperature(
         return 1.0
     # By class first: NumPy reduces a short last axis slowly.
     own, by_class = (classes, np.arange(rows)), np.array(log_likelihoods.T, float, order="C")
-    priors = np.broadcast_to(log_priors, class_count)
+    priors = np.broadcast_to(log_priors, log_likelihoods.shape).T  # they may differ by row
     right_likelihoods, by_class[own] = by_class[own], -np.inf
     # Platt's doubt: without it, a flawless hold-out would ask for absolute certainty.
     doubt = 1 / (rows + 2)
 
     def loss(log_temperature: float) -> float:
-        right = right_likelihoods * np.exp(-log_temperature) + priors[classes]
-        others = by_class * np.exp(-log_temperature) + priors[:, None]
+        right = right_likelihoods * np.exp(-log_temperature) + priors[own]
+        others = by_class * np.exp(-log_temperature) + priors
         best = others.max(axis=0)
         others -= best
         wrong = best + np.log(np.exp(others, out=others).sum(axis=0))
