@@ -34,11 +34,16 @@ class Corpus:
     def with_rows(self, rows: Array) -> "Corpus":
         return replace(self, matrix=self.matrix[rows])
 
-    def counted(self) -> Array:
-        """The terms in each row's texts, by row and text."""
+    @property
+    def is_of_text(self) -> Array:
+        """1 or 0 by term and text; 0 for the constants."""
         is_of_text = self.terms["text"][:, None] == np.arange(self.text_count)
         is_of_text[: self.text_count] = False
-        return np.asarray(self.matrix @ is_of_text.astype(np.float32))
+        return np.asarray(is_of_text, np.float32)
+
+    def counted(self) -> Array:
+        """The terms in each row's texts, by row and text."""
+        return np.asarray(self.matrix @ self.is_of_text)
 
     def damped(self, damping: float) -> sparse.csr_array:
         """Scaled as the runtime scales a text."""

@@ -1,80 +1,42 @@
 """From a table with columns of text to a model that fits its budget."""
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from edgebayes_runtime import Array, InputError, Model, Results, blob
-from edgebayes_runtime.blob.text import WHOLE_SHARE
-from edgebayes_runtime.counting import Labels as CountedLabels
 
 from ..drifting.reference import Sample
-from ..fitting.alignment import without_aligned_rows
 from ..progress import track
 from ..tables.counts import TableCounts
-from ..tables.fitting import fit_table
 from ..tables.folds import assign_folds
 from ..tables.learning import Fit, Lesson, Refinement
-from ..tables.likelihoods import TEXT_MODELS, Likelihood
+from ..tables.likelihoods import TEXT_MODELS
 from ..tables.summary import ColumnSummary
+from .calibration import Calibration, calibrate, least_known
 from .corpus import kinds_of
-from .job import Base, Job, phrases_of
-from .selection import Recipe, choose_recipe, temperature_of, usual_recipe
-from .weights import Labels
+from .job import Job, phrases_of
+from .other_columns import OtherColumns
+from .selection import Recipe, choose_recipe, usual_recipe
+from .weights import Labels, Weights
 
 _FEWEST_ROWS_TO_HOLD_OUT, _FEWEST_ROWS_TO_CHOOSE = 10, 100
 _FOLDS = 5
+_JUDGED_SCORES = 2e6  # rows times classes
 _SEARCHED_BYTES = 1_500_000
-_HELD_OUT_BYTES = 10_000_000  # that the folds learn from together; with more, there are fewer
-_SEARCH_EFFORT, _EFFORT = 2.5e7, 1.5e8
+_SEARCH_WORK, _HELD_OUT_WORK = 6e6, 4e7  # of all folds together; with more, there are fewer
+_SEARCH_EFFORT, _EFFORT = 2.5e7, 1e8  # visits to weights in a pass over the rows
 _AMPLE_ROOM = 1 << 20
 
 
-class _Columns:
-    """Fits the columns that are no texts, in half of the budget at most."""
-
-    def __init__(self, table: TableCounts, lesson: Lesson, features: list[int]) -> None:
-        heading = table.heading
-        particular = heading.particular | dict.fromkeys(features, Likelihood("text"))
-        self._table = replace(table, heading=replace(heading, particular=particular))
-        self._lesson = lesson
-        whole = fit_table(self._table, lesson)
-        self.are_used = any(column.likelihood != "ignored" for column in whole.columns)
-        if self.are_used:
-            budget = (lesson.settings.budget + len(blob.encode(self._bare(whole.model)))) // 2
-            self._lesson = replace(lesson, settings=replace(lesson.settings, budget=budget))
-            if len(whole.model.blob) > budget:
-                whole = fit_table(self._table, self._lesson)
-        self.summary, self.whole = whole.columns, self._base(whole.model)
-
-    @staticmethod
-    def _bare(model: Model) -> blob.Contents:
-        empty = np.zeros(0)
-        return replace(model.contents, blocks=[], picks=empty, categories={}, reference=b"")
-
-    def _base(self, model: Model) -> Base:
-        examples = self._lesson.examples
-        assert examples is not None
-        if not self.are_used:
-            shape = len(examples), model.feature_count
-            return Base(self._bare(model), np.broadcast_to(np.float32(np.nan), shape))
-        contents = replace(without_aligned_rows(model.contents), reference=b"", notes={})
-        return Base(contents, model.rows(examples.inputs))
-
-    def learnt_from(self, rows: Array, labels: Labels) -> Base:
-        if not self.are_used:
-            return self.whole
-        assert self._lesson.examples is not None
-        some = self._lesson.examples[rows]
-        if some.groups is not None and len(set(some.groups)) < 2:
-            some = replace(some, groups=None)
-        counted = CountedLabels(labels.classes[rows], labels.class_count, some.weights)
-        table = TableCounts.of(self._table.heading, some.inputs, counted)
-        weights = np.bincount(counted.classes, some.weights, labels.class_count)
-        settings = replace(self._lesson.settings, priors=self.whole.contents.class_priors)
-        lesson = Lesson(self._lesson.classes, weights, len(rows), settings, {}, some)
-        return self._base(fit_table(table, lesson).model)
+class _HeldOut(NamedTuple):
+    calibration: Calibration
+    least_known: int = 1
+    sample: Sample | None = None
+    ample_accuracy: float | None = None
 
 
 def _asked_model(table: TableCounts, features: list[int]) -> str:
@@ -88,6 +50,12 @@ def _asked_model(table: TableCounts, features: list[int]) -> str:
     return min(asked & set(TEXT_MODELS), default="auto")
 
 
+def _thinned(is_out: Array, labels: Labels, folds: int) -> Array:
+    """Enough of a fold's rows to judge by."""
+    rows = np.flatnonzero(is_out)
+    return rows[:: math.ceil(len(rows) * folds * labels.class_count / _JUDGED_SCORES)]
+
+
 def _chosen(usual: Recipe, model: str, job: Job, folds: Array, room: int) -> Recipe:
     """On a sample of the rows and on some of the folds, if there is much to learn."""
     some = job.smaller(_SEARCHED_BYTES)
@@ -95,27 +63,15 @@ def _chosen(usual: Recipe, model: str, job: Job, folds: Array, room: int) -> Rec
     numbers = np.unique(folds)
     if len(folds) < _FEWEST_ROWS_TO_CHOOSE or len(numbers) < 2:
         return usual
-    work = some.size * (1 + np.log2(some.labels.class_count)) / _SEARCHED_BYTES
-    held_out = [folds == number for number in numbers[: max(int(4 / work), 1)]]
-    return choose_recipe(usual, model, some.cutter, some.labels, held_out, room, _SEARCH_EFFORT)
+    held_out = [folds == number for number in numbers[: max(int(_SEARCH_WORK / some.work), 1)]]
+    splits = [(~one, _thinned(one, some.labels, len(held_out))) for one in held_out]
+    return choose_recipe(usual, model, some.cutter, some.labels, splits, room, _SEARCH_EFFORT)
 
 
-def _least_known(results: Results, has_other_columns: bool) -> int:
-    """Well below the share of known terms that nearly all held-out texts have."""
-    terms = results.terms
-    assert terms is not None
-    known, total = terms[terms[:, 1] > 0].T
-    if has_other_columns and np.count_nonzero(known == 0) > 0.015 * len(terms):
-        return 0  # new words are usual here, and the other columns still tell
-    if len(total) < _FEWEST_ROWS_TO_CHOOSE:
-        return 1
-    return int(np.clip(0.6 * np.quantile(known / total, 0.005) * WHOLE_SHARE, 1, WHOLE_SHARE / 4))
-
-
-def _doubting(model: Model, least_known: int) -> Model:
+def _doubting(model: Model, least: int) -> Model:
     text = model.contents.text
     assert text is not None
-    return Model(blob.encode(replace(model.contents, text=replace(text, least_known=least_known))))
+    return Model(blob.encode(replace(model.contents, text=replace(text, least_known=least))))
 
 
 class _Fitting:
@@ -135,7 +91,7 @@ class _Fitting:
         model = _asked_model(table, features)
         if model == "complement" and not settings.refine and len(arrays) == len(features):
             lesson = replace(lesson, settings=replace(settings, priors=lesson.priors(True)))
-        self.job, self.columns = job, _Columns(table, lesson, features)
+        self.job, self.columns = job, OtherColumns(table, lesson, features)
         self.groups = None if examples.groups is None else examples.groups[job.rows]
 
         folds, self.held_out = np.zeros(len(job.rows), int), []
@@ -148,77 +104,87 @@ class _Fitting:
             for base, is_out in zip(self.bases, self.held_out, strict=True):
                 offsets[is_out] += base.evidence(job.rows[is_out])
             job.labels = replace(job.labels, offsets=offsets)
-        del self.held_out[max(_HELD_OUT_BYTES // job.size, 1) :]
+        del self.held_out[max(int(_HELD_OUT_WORK / job.work), 1) :]
 
         self.room = job.room(self.columns.whole, settings.budget)
         recipe = usual_recipe(model, settings.alpha, settings.refine, kinds_of(job.phrases))
         self.recipe = _chosen(recipe, model, job, folds, self.room) if settings.refine else recipe
         self.corpus = job.cutter.corpus(self.recipe.kinds, self.recipe.counts_repeats)
         # As common as in the data, whichever classes were thinned.
-        draws = np.random.default_rng(0).random(len(folds)) * job.stands_for.max()
+        excess = sum(map(np.count_nonzero, self.held_out)) * len(lesson.classes) / _JUDGED_SCORES
+        draws = np.random.default_rng(0).random(len(folds)) * job.stands_for.max() * max(excess, 1)
         self.judged = [np.flatnonzero(one & (draws < job.stands_for)) for one in self.held_out]
 
-    def fold_models(self, room: int, temperature: float | None) -> tuple[list[Model], float]:
-        """With the temperature that suits them, unless one is given."""
-        job, recipe, corpus = self.job, self.recipe, self.corpus
-        fitted = [
-            recipe.fit(corpus.with_rows(~one), job.labels[~one], room, _EFFORT / len(self.held_out))
+    def _fold_weights(self, room: int) -> list[Weights]:
+        corpus, labels = self.corpus, self.job.labels
+        return [
+            self.recipe.fit(corpus.with_rows(~one), labels[~one], room, _EFFORT)
             for one in track(self.held_out, "Holding out texts", len(self.held_out))
         ]
-        if temperature is None:
-            parts = list(map(np.flatnonzero, self.held_out))
-            scores = [
-                own.scores(corpus.with_rows(rows)) for own, rows in zip(fitted, parts, strict=True)
-            ]
-            temperature = temperature_of(np.concatenate(scores), job.labels[np.concatenate(parts)])
-        pairs = zip(self.bases, fitted, strict=False)
-        return [job.model(base, own, recipe, temperature, room) for base, own in pairs], temperature
 
-    def answers(self, models: list[Model]) -> Results:
+    def _calibration(self, fitted: list[Weights]) -> Calibration:
+        parts = [_thinned(one, self.job.labels, len(self.held_out)) for one in self.held_out]
+        corpora = list(map(self.corpus.with_rows, parts))
+
+        def scores_at(damping: float) -> Array:
+            pairs = zip(fitted, corpora, strict=True)
+            return np.concatenate([own.scores(corpus, damping) for own, corpus in pairs])
+
+        return calibrate(scores_at, self.job.labels[np.concatenate(parts)], self.recipe.damping)
+
+    def _models(self, fitted: list[Weights], calibration: Calibration, room: int) -> list[Model]:
+        pairs = zip(self.bases, fitted, strict=False)
+        return [self.job.model(base, own, self.recipe, calibration, room) for base, own in pairs]
+
+    def _answers(self, models: list[Model]) -> Results:
+        parts = zip(models, self.bases, self.judged, strict=False)
         return Results.joined(
             [
-                model.results(self.job.inputs(base, rows), probabilities=True)
-                for model, base, rows in zip(models, self.bases, self.judged, strict=False)
+                own.results(self.job.inputs(base, rows), probabilities=True)
+                for own, base, rows in parts
             ]
+        )
+
+    def hold_out(self, is_calibrated: bool) -> _HeldOut:
+        fitted, calibration = self._fold_weights(self.room), Calibration(1.0, self.recipe.damping)
+        calibration = self._calibration(fitted) if is_calibrated else calibration
+        models = self._models(fitted, calibration, self.room)
+        least = least_known(self._answers(models), self.columns.are_used)
+        judged = np.concatenate(self.judged)
+        sample = Sample(
+            self._answers([_doubting(model, least) for model in models]),
+            self.columns.whole.values[self.job.rows[judged]] if self.columns.are_used else None,
+            self.job.labels.classes[judged],
+            None if self.groups is None else self.groups[judged],
+        )
+        if not fitted[0].is_pruned or 2 * self.room > _AMPLE_ROOM:
+            return _HeldOut(calibration, least, sample)
+        ample = self._answers(
+            self._models(self._fold_weights(_AMPLE_ROOM), calibration, _AMPLE_ROOM)
+        )
+        return _HeldOut(
+            calibration, least, sample, float(np.mean(ample.class_index == sample.classes))
         )
 
 
 def fit_with_texts(table: TableCounts, lesson: Lesson, features: list[int]) -> Fit:
     with threadpool_limits(1):  # threads would change the bits
-        return _fit(_Fitting(table, lesson, features), lesson, features)
+        fitting = _Fitting(table, lesson, features)
+        job, recipe, columns = fitting.job, fitting.recipe, fitting.columns
+        weights = recipe.fit(fitting.corpus, job.labels, fitting.room, _EFFORT)
+        calibration, least, sample, ample_accuracy = (
+            fitting.hold_out(lesson.settings.refine)
+            if fitting.held_out
+            else _HeldOut(Calibration(1.0, recipe.damping))
+        )
+    model = _doubting(job.model(columns.whole, weights, recipe, calibration, fitting.room), least)
 
-
-def _fit(fitting: _Fitting, lesson: Lesson, features: list[int]) -> Fit:
-    job, recipe, columns = fitting.job, fitting.recipe, fitting.columns
-    weights = recipe.fit(fitting.corpus, job.labels, fitting.room, _EFFORT)
-    temperature, least_known = 1.0, 1
     method = "counting and refinement" if recipe.is_refined else "pure counting"
-    usual = refinement = ample_accuracy = None
-    if fitting.held_out:
-        models, temperature = fitting.fold_models(
-            fitting.room, None if lesson.settings.refine else 1
-        )
-        least_known = _least_known(fitting.answers(models), columns.are_used)
-        results = fitting.answers([_doubting(model, least_known) for model in models])
-        judged = np.concatenate(fitting.judged)
-        classes = job.labels.classes[judged]
-        values = columns.whole.values[job.rows[judged]] if columns.are_used else None
-        usual = Sample(
-            results, values, classes, None if fitting.groups is None else fitting.groups[judged]
-        )
-        refinement = Refinement(None, results, classes)
-        if lesson.settings.refine:
-            steps = "counting, refinement" if recipe.is_refined else "counting"
-            method = f"{steps} and a temperature of {temperature:.2f}, chosen by cross-validation"
-        if weights.is_pruned and 2 * fitting.room < _AMPLE_ROOM:
-            ample = fitting.answers(fitting.fold_models(_AMPLE_ROOM, temperature)[0])
-            ample_accuracy = float(np.mean(ample.class_index == classes))
+    if sample and lesson.settings.refine:
+        method = "counting, refinement" if recipe.is_refined else "counting"
+        method += f" and a temperature of {calibration.temperature:.2f}, chosen by cross-validation"
     if len(job.rows) < lesson.rows:
-        method += f", on a sample of {len(job.rows):,} rows"
-
-    model = _doubting(
-        job.model(columns.whole, weights, recipe, temperature, fitting.room), least_known
-    )
+        method += f" on a sample of {len(job.rows):,} rows"
     assert model.contents.text is not None
     terms = len(weights.origins) - len(features)
     detail = f"{recipe.model}, {terms:,} terms: {model.contents.text.summary}"
@@ -226,4 +192,7 @@ def _fit(fitting: _Fitting, lesson: Lesson, features: list[int]) -> Fit:
         ColumnSummary(one.name, "text", detail) if feature in features else one
         for feature, one in enumerate(columns.summary)
     ]
-    return Fit(lesson.finished(model, usual), summary, False, refinement, method, ample_accuracy)
+    refinement = None
+    if sample and sample.results is not None:
+        refinement = Refinement(None, sample.results, sample.classes)
+    return Fit(lesson.finished(model, sample), summary, False, refinement, method, ample_accuracy)

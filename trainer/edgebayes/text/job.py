@@ -1,8 +1,9 @@
 """The texts that a model learns from, and the way from their weights to a blob."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from edgebayes_runtime.texts import TextRows, text_bytes
 from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..tables.learning import KeepTerms
 from ..tables.schema import notice
+from .calibration import Calibration
 from .corpus import Cutter, damping_factors, kinds_of, phrase_keys
+from .other_columns import Base
 from .packing import pack
 from .pruning import packed_bytes
 from .selection import Recipe
@@ -36,18 +39,6 @@ def phrases_of(keep_terms: KeepTerms) -> list[str]:
         why = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise InputError(f"{keep_terms}: cannot read the terms to keep: {why}") from None
     return list(dict.fromkeys(filter(None, map(str.strip, lines))))
-
-
-@dataclass(frozen=True)
-class Base:
-    """A model without its texts yet, and all rows as it takes them."""
-
-    contents: blob.Contents
-    values: Array
-
-    def evidence(self, rows: Array) -> Array:
-        scores = Model(blob.encode(self.contents)).results(self.values[rows], scores=True).scores
-        return np.asarray((scores - self.contents.priors) * self.contents.nats_per_unit)
 
 
 class Job:
@@ -73,6 +64,7 @@ class Job:
 
         self.rows = np.sort(order[sizes[order].cumsum() <= max(most_bytes, sizes.max())])
         self.size = int(sizes[self.rows].sum())
+        self.work = self.size * (1 + math.log2(labels.class_count))
         labels = labels[self.rows]
         self.stands_for = totals[labels.classes] / np.bincount(labels.classes)[labels.classes]
         self.labels = replace(
@@ -112,16 +104,16 @@ class Job:
         return room
 
     def model(
-        self, base: Base, weights: Weights, recipe: Recipe, temperature: float, room: int
+        self, base: Base, weights: Weights, recipe: Recipe, calibration: Calibration, room: int
     ) -> Model:
         contents, packed = base.contents, pack(weights, room)
-        unit = packed.step / temperature / contents.nats_per_unit * FACTOR_ONE
+        unit = packed.step / calibration.temperature / contents.nats_per_unit * FACTOR_ONE
         section = blob.TextSection(
             self._features,
             recipe.kinds,
             recipe.counts_repeats,
             least_known=1,
-            factors=np.round(unit * damping_factors(recipe.damping)).clip(0, 2**32 - 1),
+            factors=np.round(unit * damping_factors(calibration.damping)).clip(0, 2**32 - 1),
             starts=packed.starts,
             per_term=packed.per_term,
             table=packed.table,

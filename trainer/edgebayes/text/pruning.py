@@ -19,11 +19,11 @@ def packed_bytes(
     return table_bytes(LEVEL if classes == 2 else LISTS, terms, classes, level_bits, entries)
 
 
-def _ranks(terms: Array, worth: Array) -> Array:
+def ranks(terms: Array, worth: Array) -> Array:
     """0 for the worthiest entry of each term, and so on. `terms` are sorted."""
-    ranks = np.empty(len(terms), np.intp)
-    ranks[np.lexsort((-worth, terms))] = np.arange(len(terms)) - np.searchsorted(terms, terms)
-    return ranks
+    found = np.empty(len(terms), np.intp)
+    found[np.lexsort((-worth, terms))] = np.arange(len(terms)) - np.searchsorted(terms, terms)
+    return found
 
 
 def affordable(weights: Weights, worth: Array, room: float) -> Array:
@@ -35,9 +35,9 @@ def affordable(weights: Weights, worth: Array, room: float) -> Array:
     # A little unevenness, or terms that are all worth the same would all have to go.
     worth = np.maximum(worth, 1e-6) * (1 + np.arange(len(terms)) * 40503 % 1024 / 50_000)
     ranked = np.flatnonzero(is_kept | (np.bincount(terms) > LONGEST_LIST)[terms])
-    ranks = _ranks(terms[ranked], worth[ranked])
-    worth[ranked[ranks >= LONGEST_LIST]] = 0
-    worth[ranked[(ranks == 0) & is_kept[ranked]]] = np.inf
+    places = ranks(terms[ranked], worth[ranked])
+    worth[ranked[places >= LONGEST_LIST]] = 0
+    worth[ranked[(places == 0) & is_kept[ranked]]] = np.inf
     worth[is_constant] = 0
 
     kept, rivals = np.zeros(0, np.intp), np.flatnonzero(worth)

@@ -6,21 +6,18 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from edgebayes_runtime import Array
 from edgebayes_runtime.terms import GAPPED, LETTERS3, LETTERS4, LETTERS5, PAIR, SHAPE, TRIPLE, WORD
 
-from ..fitting.calibration import fit_temperature
 from ..progress import track
 from ..tables.likelihoods import TEXT_MODELS
+from .calibration import temperature_and_loss
 from .corpus import Corpus, Cutter
 from .counting import counted_weights
 from .refinement import Pace, refined_weights
 from .weights import Labels, Weights
 
-_COLDEST = 0.2
-_ROWS_OF_DOUBT = 50  # with this many rows, a temperature is half believed
 _LEAST_GAIN = 0.003  # of the log-loss, to leave the usual recipe
 _GAIN_PER_KIND = 0.004  # each kind of term costs time on the device
 
@@ -50,11 +47,11 @@ class Recipe:
         return self.model != "bernoulli"
 
     def fit(self, corpus: Corpus, labels: Labels, room: int, effort: float) -> Weights:
-        """Refinement makes at most `effort` visits to weights in each pass over the rows."""
         if not self.is_refined:
-            return counted_weights(corpus, labels, self.model, self.alpha, self.damping, room)
-        pace = Pace(self.rate, self.dropout)
-        return refined_weights(corpus, labels, self.alpha, self.damping, pace, room, effort)
+            return counted_weights(corpus, labels, self.model, self.alpha, room)
+        rate = self.rate * min(labels.class_count**0.5 / 2, 2.5)  # among many, each gets less push
+        pace = Pace(self.damping, rate, self.dropout, effort)
+        return refined_weights(corpus, labels, self.alpha, pace, room)
 
 
 def usual_recipe(model: str, alpha: float, refine: bool, needed_kinds: int) -> Recipe:
@@ -65,11 +62,6 @@ def usual_recipe(model: str, alpha: float, refine: bool, needed_kinds: int) -> R
     return replace(
         recipe, model=recipe.model if model == "auto" else model, alpha=max(alpha, 0.01) / 3
     )
-
-
-def temperature_of(scores: Array, labels: Labels) -> float:
-    fitted = fit_temperature(scores, labels.classes, labels.offsets, _COLDEST, labels.weights)
-    return float(fitted ** (len(labels) / (len(labels) + _ROWS_OF_DOUBT)))
 
 
 def _choices(usual: Recipe, model: str, cutter: Cutter) -> Iterator[list[dict[str, Any]]]:
@@ -83,7 +75,7 @@ def _choices(usual: Recipe, model: str, cutter: Cutter) -> Iterator[list[dict[st
     yield [{"phrases": one} for one in phrases]
     yield [{"rate": 2.0}, {"rate": 0.5}]
     yield [{"alpha": usual.alpha / 3}, {"alpha": usual.alpha * 4}]
-    yield [{"dropout": 0.45}, {"dropout": 0.05}]
+    yield [{"dropout": 0.4}, {"dropout": 0.05}]
     yield [{"damping": 0.25}]
     if model == "auto":
         yield [{"model": "multinomial"}]
@@ -98,26 +90,25 @@ def choose_recipe(
     model: str,
     cutter: Cutter,
     labels: Labels,
-    held_out: Sequence[Array],
+    splits: Sequence[tuple[Array, Array]],
     room: int,
     effort: float,
 ) -> Recipe:
-    """Each of `held_out` marks the rows of one fold."""
+    """Each split is the rows to learn from, and those to judge by."""
     corpus_of: Callable[[int, bool], Corpus] = lru_cache(1)(cutter.corpus)
-    judged = labels[np.concatenate([np.flatnonzero(is_out) for is_out in held_out])]
+    judged = labels[np.concatenate([unseen for _, unseen in splits])]
 
     def cost(recipe: Recipe) -> float:
         corpus = corpus_of(recipe.kinds, recipe.counts_repeats)
         scores = np.concatenate(
             [
-                recipe.fit(corpus.with_rows(~is_out), labels[~is_out], room, effort).scores(
-                    corpus.with_rows(is_out)
+                recipe.fit(corpus.with_rows(seen), labels[seen], room, effort).scores(
+                    corpus.with_rows(unseen), recipe.damping
                 )
-                for is_out in held_out
+                for seen, unseen in splits
             ]
         )
-        logs = log_softmax(scores / temperature_of(scores, judged) + judged.offsets, axis=1)
-        loss = -np.average(logs[np.arange(len(judged)), judged.classes], weights=judged.weights)
+        loss = temperature_and_loss(scores, judged)[1]
         return float((loss + 1e-3) * (1 + _GAIN_PER_KIND * recipe.kinds.bit_count()))
 
     best, least = usual, cost(usual)

@@ -52,7 +52,6 @@ class Weights:
     per_term: Array  # by text and class: what any term adds besides
     corpus: Corpus  # of the training rows, with only the terms that have entries
     origins: Array  # each term's number in the whole corpus
-    damping: float
     is_pruned: bool = False
 
     def with_entries(self, kept: Array) -> "Weights":
@@ -82,15 +81,15 @@ class Weights:
         shape = len(self.origins), self.per_term.shape[1]
         return sparse.csr_array((self.entries["weight"], places), shape)
 
-    def scores(self, whole: Corpus) -> Array:
+    def scores(self, whole: Corpus, damping: float) -> Array:
         """For rows that have the terms of the whole corpus."""
         corpus = whole.with_terms(self.origins)
-        weights = self.matrix().toarray()
-        weights[corpus.text_count :] += self.per_term[corpus.terms["text"][corpus.text_count :]]
-        return np.asarray(corpus.damped(self.damping) @ weights)
+        matrix = corpus.damped(damping)
+        each = matrix @ corpus.is_of_text
+        return np.asarray((matrix @ self.matrix()).toarray() + each @ self.per_term)
 
 
-def seen_entries(corpus: Corpus, counts: sparse.csr_array, damping: float) -> tuple[Weights, Array]:
+def seen_entries(corpus: Corpus, counts: sparse.csr_array) -> tuple[Weights, Array]:
     """A weight of 0 wherever a class has a term, and the count of each. A term to keep has one
     even if no row has it."""
     terms, classes = counts.shape
@@ -107,4 +106,4 @@ def seen_entries(corpus: Corpus, counts: sparse.csr_array, damping: float) -> tu
     entries = np.zeros(len(term), ENTRY)
     entries["term"], entries["class_index"] = term, column
     per_term = np.zeros((corpus.text_count, classes), np.float32)
-    return Weights(entries, per_term, corpus, np.arange(terms), damping), own
+    return Weights(entries, per_term, corpus, np.arange(terms)), own
