@@ -1,4 +1,4 @@
-#include "host_refinement.h"
+#include "host_descent.h"
 #include "edgebayes.h"
 
 #include <math.h>

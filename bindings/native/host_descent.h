@@ -1,6 +1,6 @@
 /* Stochastic gradient descent on the log-loss of a sparse table of weights, for the trainer. */
-#ifndef EB_HOST_REFINEMENT_H
-#define EB_HOST_REFINEMENT_H
+#ifndef EB_HOST_DESCENT_H
+#define EB_HOST_DESCENT_H
 
 #include <stddef.h>
 #include <stdint.h>
