@@ -18,6 +18,7 @@ from edgebayes.text import fitting, job
 from edgebayes_runtime import InputError, Model
 from generated_texts import SCRIPTS, messages
 from support import assert_refused, cli
+from test_manual import examples, run_commands
 
 REVIEWS = {
     "味道很好，送餐很快": "good",
@@ -115,7 +116,7 @@ def test_pure_counting_is_pruned_into_its_budget(name, classes):
 @pytest.mark.parametrize(("budget", "classes"), [(1200, 2), (2500, 7), (32768, 60)])
 def test_refined_models_fill_their_budget_and_no_more(budget, classes, usual_recipe):
     shares = [1 / classes] * classes
-    estimator = NaiveBayes(budget=budget).fit(*messages(max(20 * classes, 600), shares))
+    estimator = NaiveBayes(budget=budget).fit(*messages(max(40 * classes, 600), shares))
     assert 0.9 * budget - 200 < len(estimator.model_.blob) <= budget
     assert estimator.score(*messages(500, shares, seed=1)) > 0.85
 
@@ -292,3 +293,10 @@ def test_the_commands_show_words(tmp_path):
     assert "难" in cli("inspect", model, data).stdout
     assert 'text has "好"' in cli("explain", model, data, "--limit", 1).stdout
     assert edgebayes.evaluate(model, data).accuracy == 1
+
+
+def test_the_manuals_examples(tmp_path):
+    texts, classes = messages(60)
+    pd.DataFrame({"text": texts, "label": classes}).to_csv(tmp_path / "messages.csv", index=False)
+    assert "0 mismatches" in run_commands(examples("docs/text.md", "sh")[0], tmp_path)
+    exec(examples("docs/text.md", "python")[0])

@@ -22,7 +22,7 @@ def read(path):
 
 
 def best_peer(folder, vectoriser, classifiers):
-    """Chosen by its test accuracy, which favours it. The size is of its words and float32 weights."""
+    """Chosen by its test accuracy, which favours it. Sized as its words and float32 weights."""
     (texts, labels), (new, truths) = read(folder / "train.csv"), read(folder / "test.csv")
     found = []
     for options in ANALYSERS:
