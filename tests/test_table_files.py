@@ -210,6 +210,12 @@ def test_an_odd_first_row_is_still_a_row(tmp_path, text):
     assert len(open_table(written(tmp_path, text))) == 3
 
 
+def test_long_names_are_a_header(tmp_path):
+    names = ["Mean flow in the main pipe", "State of the pump at the time"]
+    text = csv(pumps()[["flow", "label"]], header=names)
+    assert open_table(written(tmp_path, text)).names == names
+
+
 def test_the_decimal_mark_can_be_named(tmp_path):
     path = written(tmp_path, "a;b\n950;x\n1,234;y\n")
     assert [open_table(path, decimal=mark).columns[0][1] for mark in ".,"] == [1234, 1.234]

@@ -229,7 +229,8 @@ static double days_of(const char *at) {
     /* Years that start in March have their leap day last. */
     year -= month <= 2;
     const uint64_t leap_days = year / 4 - year / 100 + year / 400;
-    return (double)(365 * year + leap_days + (153 * ((month + 9) % 12) + 2) / 5 + day) - 719469;
+    const uint64_t days_before_month = (153 * ((month + 9) % 12) + 2) / 5;
+    return (double)(365 * year + leap_days + days_before_month + day) - 719469;
 }
 
 static double read_clock(const char *start, const char *end) {
@@ -288,7 +289,7 @@ static char *copy_cell(const char *at, const char *end, bool is_quoted, char *to
         return to + size + 1;
     }
     for (; at < end; at++) {
-        *to = *at == '\r' ? '\n' : *at;
+        *to = (char)(*at == '\r' ? '\n' : *at);
         to += *at != '\0';
         at += (is_quoted && *at == '"') || (*at == '\r' && at[1] == '\n');
     }

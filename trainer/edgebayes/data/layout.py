@@ -94,7 +94,9 @@ class _Opening:
         rest = len(self.texts) - row - 1
         is_category = np.array([0 < len(words) < rest / 4 for words in below])
         alike = self.is_number[row] | self.recurs(row)
-        alike |= [_wordiness([text]) >= 4 or _is_recording_name(text) for text in self.texts[row]]
+        for column, (text, words) in enumerate(zip(self.texts[row], below, strict=True)):
+            is_prose = _wordiness([text]) >= 3 and _wordiness(words) >= 1.5
+            alike[column] |= (is_prose and not is_category[column]) or _is_recording_name(text)
         unlike = np.count_nonzero(self.is_word[row] & ~alike & (self.is_numeric | is_category))
         # Numbers in a header, such as years, are whole.
         if self._has_fractions[row] and self.numbers[row] >= unlike:
