@@ -72,18 +72,21 @@ format: install
 	$(BIN)/ruff format --quiet .
 	@clang-format -i $(C_FILES)
 
+SPEED := device_speed order_speed device_counting call_costs host_speed text_speed command_speed \
+	reading_speed drift_speed large_data
+ACCURACY := vibration_tables table_accuracy text_accuracy machine_alarms femto_alarms report_cost \
+	drift_splits
+
+# Both write docs/figures.md. Each part runs alone, so that its peak of memory is its own.
 bench: install
 	@tools/apt-install libnewlib-arm-none-eabi llvm
 	@echo "Installing the peers into .venv and build/peers"
 	@$(PIP_INSTALL) --no-build-isolation --editable '.[bench]'
-	$(BIN)/python tests/benchmarks/device_speed.py
-	$(BIN)/python tests/benchmarks/order_speed.py
-	$(BIN)/python tests/benchmarks/host_speed.py
+	set -e; for part in $(SPEED); do $(BIN)/python tests/benchmarks/page.py $$part; done
 
-# DATA=folder holds the public data sets that docs/figures.md names.
+# DATA=folder holds the public data sets that the page names.
 accuracy: install
-	$(BIN)/python tests/benchmarks/vibration_accuracy.py "$(DATA)"
-	$(BIN)/python tests/benchmarks/table_accuracy.py "$(DATA)"
+	set -e; for part in $(ACCURACY); do $(BIN)/python tests/benchmarks/page.py $$part --data "$(DATA)"; done
 
 clean:
 	rm -rf build dist .venv *.egg-info bindings/edgebayes_runtime/*.so

@@ -66,6 +66,9 @@ def test_a_spreadsheet_becomes_a_c_program(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        if file.endswith(".png"):
+            assert (page.parent / file).is_file()
+            continue
         headings = re.findall(
             r"^#+ (.*)", (page.parent / file if file else page).read_text("utf-8"), re.M
         )

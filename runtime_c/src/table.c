@@ -62,7 +62,7 @@ EB_INLINE void subtract_slice(const uint8_t *table, const uint32_t *rows, size_t
 
 EB_INLINE void subtract_slices(const eb_scoring *scoring, const uint8_t *table, size_t count,
                                size_t row_bytes, int wide, int bytes) {
-    const row_shape one = {1, wide, bytes}, two = {2, wide, bytes}, all = {EB_TALLIES, wide, bytes};
+    const row_shape one = {1, wide, bytes}, all = {EB_TALLIES, wide, bytes};
     const uint32_t *rows = scoring->rows;
     const int32_t *from = scoring->so_far;
     int32_t *to = scoring->scores;
@@ -75,6 +75,7 @@ EB_INLINE void subtract_slices(const eb_scoring *scoring, const uint8_t *table, 
                 subtract_slice(table + at, rows, some, from + column, to + column, all);
                 at += (size_t)EB_TALLIES * EB_TALLY_BYTES;
             } else if (EB_LANES > 1 && row_bytes - at > EB_TALLY_BYTES) {
+                const row_shape two = {2, wide, bytes};
                 subtract_slice(table + at, rows, some, from + column, to + column, two);
                 at = row_bytes;
             } else {

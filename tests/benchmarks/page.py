@@ -27,7 +27,7 @@ LIBRARIES = ("numpy", "scipy", "scikit-learn", "onnxruntime", "pandas")
 
 def with_block(page, name, text):
     pattern = rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)"
-    page, found = re.subn(pattern, lambda _: text + "\n", page, flags=re.DOTALL)
+    page, found = re.subn(pattern, lambda _: f"\n{text}\n\n", page, flags=re.DOTALL)
     if not found:
         raise SystemExit(f"{PAGE} has no place marked <!-- {name} --> and <!-- /{name} -->")
     return page
