@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +21,14 @@ from edgebayes_runtime.rows import (
 from ..data import Table
 from ..data.labels import usual_spellings
 from ..data.svmlight import SvmlightPart
+from ..data.table import joined
 from ..sparse.counts import sparse_likelihood
 from ..tables.counts import DENSE_CELLS_AT_ONCE, TableCounts, check_width
 from ..tables.examples import Examples
 from ..tables.likelihoods import EVERY_OTHER, Choice
 from .counts import Counts
+
+_CELLS_PER_CHUNK, _ROWS_PER_CHUNK = 1 << 21, 1 << 17
 
 
 class Chunk(NamedTuple):
@@ -58,7 +61,6 @@ class _Roles(NamedTuple):
     weight: int | None
     group: int | None
     features: list[int]
-    as_text: list[int]
 
 
 def _labels_in(column: Array) -> tuple[Array, Array]:
@@ -73,9 +75,18 @@ def _labels_in(column: Array) -> tuple[Array, Array]:
     return texts[places[rows]], rows
 
 
+def _large_chunks(table: Table) -> Iterator[Table]:
+    """Adding to counts costs by their size, however few the new rows are."""
+    chunks = table.chunks()
+    for first in chunks:
+        more = min(_CELLS_PER_CHUNK // len(table.names), _ROWS_PER_CHUNK) // max(len(first), 1)
+        pieces = zip(*(one.columns for one in (first, *islice(chunks, more))), strict=True)
+        yield Table(table.source, table.names, list(map(joined, pieces)))
+
+
 def _table_chunks(table: Table, roles: _Roles) -> Iterator[Chunk]:
     names = [table.names[i] for i in roles.features] if table.has_header else None
-    for chunk in table.chunks(roles.as_text):
+    for chunk in _large_chunks(table):
         labels, rows = _labels_in(chunk.columns[roles.label])
         which = slice(None) if len(rows) == len(chunk) else rows
         inputs = Columns(names, [chunk.columns[i][which] for i in roles.features])
@@ -113,7 +124,7 @@ def table_source(table: Table, blank: Counts) -> Source:
     if not features:
         raise InputError(f"{table.source}: the table has no column to learn from")
     blank.likelihood = _by_feature(table, features, blank.likelihood)
-    roles = _Roles(label, weight, group, features, [])
+    roles = _Roles(label, weight, group, features)
     parts = [partial(_table_chunks, part, roles) for part in table.parts]
     labels_at = f"{table.source}: column {table.names[label]!r}"
     return Source(table.source, labels_at, blank, parts, len(table))

@@ -23,7 +23,7 @@ log = logging.getLogger("edgebayes")
 
 _SAMPLE_BYTES = 1 << 27
 _SAMPLE_ROWS = 4096, 500_000
-_BYTES_PER_OBJECT = 32  # beyond its text: a word that repeats is shared, and others cost more
+_BYTES_PER_OBJECT = 64  # beyond its text
 
 
 @dataclass

@@ -1,13 +1,16 @@
 """Joins the cells of a fine grid into bins."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from edgebayes_runtime import Array
 
-from .histograms import Histogram
+if TYPE_CHECKING:
+    from .histograms import Histogram
 
+MOST_BINS = 31
 _MARGIN_IN_RANGES = 10.0
 
 
@@ -58,7 +61,7 @@ def weighted_quantiles(values: Array, masses: Array, shares: list[float]) -> Arr
     return np.asarray(np.interp(shares, middles[masses > 0], values[masses > 0]))
 
 
-def familiar_range(histogram: Histogram) -> tuple[float, float]:
+def familiar_range(histogram: "Histogram") -> tuple[float, float]:
     """Far wider than the data, less its few most extreme values, which may be slips."""
     values, masses = histogram.values.astype(float), histogram.counts.sum(axis=1)
     trimmed = max(0.001 * masses.sum(), masses.min())
@@ -68,7 +71,7 @@ def familiar_range(histogram: Histogram) -> tuple[float, float]:
     return inner[0] - margin, inner[-1] + margin
 
 
-def without_slips(histogram: Histogram) -> Histogram:
+def without_slips(histogram: "Histogram") -> "Histogram":
     """An occupied histogram, less the values that the model would itself find unfamiliar."""
     low, high = familiar_range(histogram)
     is_familiar = (histogram.values.astype(float) >= low) & (histogram.values.astype(float) <= high)

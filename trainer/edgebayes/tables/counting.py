@@ -8,7 +8,13 @@ from scipy.special import rel_entr, softmax
 
 from edgebayes_runtime import Array, blob
 
-from .binning import familiar_range, quantile_cuts, rounded_edge, supervised_cuts, without_slips
+from .binning import (
+    MOST_BINS,
+    familiar_range,
+    quantile_cuts,
+    rounded_edge,
+    without_slips,
+)
 from .column_counts import MAX_CATEGORIES
 from .gaussians import fit_gaussian
 from .histograms import Histogram, Histograms
@@ -28,7 +34,7 @@ class Plan(NamedTuple):
     """What the budget allows."""
 
     cost_bits: int = 16
-    bins: int = 31
+    bins: int = MOST_BINS
     categories: int = MAX_CATEGORIES
     features: frozenset[int] | None = None  # all, by default
 
@@ -122,8 +128,8 @@ def _cuts(histogram: Histogram, bins: int, is_fine: bool) -> list[int]:
         even = int(
             np.clip(0.8 * masses.sum() ** (1 / 3), _FEWEST_BINS, min(bins, _QUICK_BINS) // 2)
         )
-        return supervised_cuts(histogram.counts, bins - 1) or quantile_cuts(masses, even)
-    cuts = supervised_cuts(histogram.counts, 2 * bins // 3 if bins > _QUICK_BINS else bins // 2)
+        return histogram.class_cuts[: bins - 1] or quantile_cuts(masses, even)
+    cuts = histogram.class_cuts[: 2 * bins // 3 if bins > _QUICK_BINS else bins // 2]
     bins = bins if 2 * len(cuts) > _QUICK_BINS else min(bins, _QUICK_BINS)
     return cuts + quantile_cuts(masses, bins - len(cuts))
 

@@ -93,10 +93,14 @@ def check_width(width: int) -> None:
         )
 
 
+def _spread(cells: Array) -> Array:
+    return cells[:: len(cells) // _OPENING_ROWS or 1]
+
+
 def _holds_dates(cells: Array) -> bool:
     if cells.dtype.kind not in "OUS":
         return cells.dtype.kind in "mM"
-    texts = list(filter(None, map(cell_text, cells[:: 1 + len(cells) // _OPENING_ROWS].tolist())))
+    texts = list(filter(None, map(cell_text, _spread(cells).tolist())))
     return sum(map(is_date, texts)) > len(texts) / 2
 
 
@@ -129,8 +133,9 @@ def _may_be_id(name: str, numbers: Array, counts: ColumnCounts) -> bool:
 class _Chunk:
     """Counts the columns of some rows."""
 
-    def __init__(self, heading: Heading, inputs: Any, labels: Labels) -> None:
-        self._heading = heading
+    def __init__(self, heading: Heading, inputs: Any, labels: Labels, full: set[int]) -> None:
+        """The columns in `full` have had too many different words to count more."""
+        self._heading, self._full = heading, full
         self._most = most_cells(len(heading.names), labels.class_count)
         self._arrays = heading.arrays_of(inputs)
         self._is_text = list(map(self._is_surely_text, range(len(self._arrays))))
@@ -173,9 +178,11 @@ class _Chunk:
             or (not is_spelled and _holds_dates(cells))
         ):
             return np.full(len(cells), np.nan, np.float32), None
+        if feature in self._full and len(column_numbers(_spread(cells))[1]) > _OPENING_ROWS / 2:
+            return np.full(len(cells), np.nan, np.float32), np.arange(len(cells))  # more IDs
         return column_numbers(cells)
 
-    def column(self, feature: int, has_room_for_words: bool) -> ColumnCounts:
+    def column(self, feature: int) -> ColumnCounts:
         rows, asked = self._rows, self._heading.asked(feature)
         cells, (numbers, words) = self._arrays[feature], self._read[feature]
         found = self._cells[feature]
@@ -199,7 +206,7 @@ class _Chunk:
         if len(words):
             first = int(words[0]), str(cell_text(cells[words[0]]))
             counts = replace(counts, word_rows=len(words), first_word=first)
-        if not has_room_for_words:
+        if feature in self._full:
             return replace(counts, named=None)
         # Among words a number keeps its spelling, unless there are too many to be categories.
         is_spelled = len(words) > 0 and found.shift == 0 and asked.kind != "cyclic"
@@ -235,14 +242,10 @@ class TableCounts:
     def of(
         cls, heading: Heading, inputs: Any, labels: Labels, earlier: "TableCounts | None" = None
     ) -> "TableCounts":
-        """Words are not counted in a column of which `earlier` counts have met too many."""
-        chunk = _Chunk(heading, inputs, labels)
-        has_room = (
-            [True] * len(heading.names)
-            if earlier is None
-            else [one.named is not None for one in earlier.columns]
-        )
-        columns = [chunk.column(*one) for one in enumerate(has_room)]
+        """`earlier` counts, which these will join, may spare some work."""
+        full = {i for i, one in enumerate(earlier.columns if earlier else ()) if one.named is None}
+        chunk = _Chunk(heading, inputs, labels, full)
+        columns = list(map(chunk.column, range(len(heading.names))))
         return cls(heading, len(labels.classes), columns)
 
     @property

@@ -43,8 +43,7 @@ def _importance(terms: Sequence[Term]) -> list[int]:
 
 
 def _smaller_plans(terms: Sequence[Term]) -> Iterator[Plan]:
-    """What costs least accuracy goes first: bits, rare categories and fine bins, then columns."""
-    yield Plan(8)
+    """What costs least accuracy goes first: after bits, rare categories and fine bins, then columns."""
     for bins, categories in [(31, 1000), (16, 400), (16, 150), (12, 60), (8, 30)]:
         yield Plan(8, bins, categories)
     features = _importance(terms)
@@ -62,11 +61,12 @@ def _plan(
 ) -> tuple[Plan, list[Term]]:
     """The first plan that fits, by bisection, and its terms."""
     terms = counted_terms(counts, settings.alpha, Plan(), is_fine)
-    if (size := _size(terms, frame, Plan())) <= usable_bytes(settings.budget):
-        return Plan(), terms
+    for plan in (Plan(), Plan(8)):  # which have the same terms
+        if (size := _size(terms, frame, plan)) <= usable_bytes(settings.budget):
+            return plan, terms
     plans, found = list(_smaller_plans(terms)), None
     while plans:
-        middle = min(len(plans) // 2, 3) if found is None and len(plans) > 1 else len(plans) // 2
+        middle = min(len(plans) // 2, 2) if found is None and len(plans) > 1 else len(plans) // 2
         terms = counted_terms(counts, settings.alpha, plans[middle], is_fine)
         size = _size(terms, frame, plans[middle])
         if size <= usable_bytes(settings.budget):

@@ -1,6 +1,7 @@
 """A table's counts as its schema reads them: a histogram of modest size per column."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from edgebayes_runtime.counting import LabelledRows
 
 from ..fitting.cells import Cells, count_cells, summed
 from ..fitting.moments import Moments
+from .binning import MOST_BINS, supervised_cuts
 from .column_counts import MAX_CATEGORIES, ColumnCounts
 from .counts import TableCounts, wrapped
 from .likelihoods import COUNT_KINDS
@@ -29,6 +31,11 @@ class Histogram:
     edges: Array
     counts: Array  # cells by classes
     is_exact: bool = True
+
+    @cached_property
+    def class_cuts(self) -> list[int]:
+        """Kept, since each plan for the budget takes as many as it can."""
+        return supervised_cuts(self.counts, MOST_BINS - 1)
 
     def occupied(self) -> "Histogram":
         kept = np.flatnonzero(self.counts.any(axis=1))

@@ -10,7 +10,7 @@ from edgebayes_runtime import Array
 from edgebayes_runtime.refining import PairSearch
 
 from ..fitting.cells import summed
-from .binning import quantile_cuts, supervised_cuts
+from .binning import quantile_cuts
 from .counting import axis_at, categorical_axis
 from .histograms import Histograms
 from .refinement import Rows, derivatives, log_likelihoods
@@ -32,7 +32,7 @@ def _pair_axis(counts: Histograms, own: Axis, bins: int, extra_edges: Any = ()) 
         return categorical_axis(own.feature, histogram, bins)[0]
     if own.kind != "binned":
         return own
-    cuts = supervised_cuts(histogram.counts, bins // 3)
+    cuts = histogram.class_cuts[: bins // 3]
     cuts += quantile_cuts(histogram.counts.sum(axis=1), bins - len(cuts))
     cuts += np.searchsorted(histogram.values, extra_edges).tolist()
     return axis_at(own.feature, own.kind, histogram, cuts)[0]

@@ -28,6 +28,7 @@ log = logging.getLogger("edgebayes")
 _FOLDS = 5
 _MOST_ROWS_HELD_OUT = 100_000
 _ROWS_TO_RANK = 8192
+_MOST_AMPLE_WORK = 5e7  # rows times columns times classes
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,19 @@ def _held_out(
     return _cross_validate(counts, some, settings, _FOLDS)
 
 
+def _without_budget(
+    counts: Counts, examples: Examples, settings: Settings, fit: Fit
+) -> Evaluation | None:
+    """By the same recipe or, where that would take far longer than the model did, by counting."""
+    ample = replace(settings, budget=blob.MAX_BYTES)
+    own = fit.refinement
+    if own and len(own.classes) * len(fit.columns) * len(counts.classes) <= _MOST_AMPLE_WORK:
+        ample = replace(ample, recipe=own.recipe)
+        return _held_out(counts, examples, ample, counts.fit(ample, examples))
+    some = examples.at_most(len(own.classes)) if own else examples
+    return _held_out(counts, some, replace(ample, refine=False), replace(fit, refinement=None))
+
+
 def _method(fit: Fit, rows: int) -> str:
     if fit.refinement is None or fit.refinement.recipe is None:
         return fit.method or "pure counting"
@@ -105,9 +119,7 @@ def train_on_counts(
         with about(name, are_shown=False):
             held_out = _held_out(counts, examples, settings, fit)
             if fit.lost_detail and not fit.model.is_sparse:
-                recipe = fit.refinement.recipe if fit.refinement else None
-                ample = replace(settings, budget=blob.MAX_BYTES, recipe=recipe)
-                unlimited = _held_out(counts, examples, ample, counts.fit(ample, examples))
+                unlimited = _without_budget(counts, examples, settings, fit)
             if not fit.model.is_sparse:
                 rows = fit.model.rows(examples.at_most(_ROWS_TO_RANK).inputs)
                 ranking = rank_by_use(fit.model, rows)
