@@ -22,6 +22,7 @@ from edgebayes.counting import sources, streaming
 from edgebayes.data import svmlight
 from edgebayes_runtime import InputError, Model
 from support import ROOT, assert_refused, cli
+from test_manual import examples, run_commands
 
 pytestmark = pytest.mark.filterwarnings("ignore::edgebayes.tables.schema.TableWarning")
 
@@ -232,6 +233,16 @@ def test_recordings_merge_exactly_and_classify_other_bearings(simulated, tmp_pat
         old.merge(edgebayes.count(tmp_path / "new.csv", window=512))
 
 
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    for seed, name in enumerate(["monday", "tuesday", "other-site"]):
+        table = fleet(200, seed).rename(columns={"label": "outcome"})
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    assert "from 600 rows" in run_commands(examples("docs/large-data.md", "sh")[0], tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for program in examples("docs/large-data.md", "python"):
+        exec(program, {})
+
+
 # ---- Dask ----
 
 
@@ -250,7 +261,10 @@ def big_files(tmp_path_factory):
 def client():
     distributed = pytest.importorskip("distributed")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as own:
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as own,
+    ):
         yield own
 
 
@@ -279,8 +293,8 @@ def test_a_worker_that_is_killed_midway_changes_nothing(big_files, client, tmp_p
     )
     here, middle = os.getpid(), parts[len(parts) // 2]
 
-    def dying(part, width):
-        yield from read(part, width)  # so it dies with the part counted, and not yet handed back
+    def dying(part):
+        yield from read(part)  # so it dies with the part counted, and not yet handed back
         if part == middle and os.getpid() != here and not mark.exists():
             mark.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)

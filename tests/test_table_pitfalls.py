@@ -182,6 +182,7 @@ def test_a_word_among_few_numbers_makes_categories_with_a_notice():
     with pytest.warns(TableWarning, match="taken as categories since it holds '5more'"):
         model = NaiveBayes().fit(doors, Y).model_
     assert model.contents.categories == {0: ["2", "3", "4", "5more"]}
+    assert model.classify(["3.0"]) == model.classify([3]) != model.classify(["2"])
 
 
 @pytest.mark.parametrize(

@@ -114,13 +114,17 @@ def column_numbers(array: Array) -> tuple[Array, Array]:
 
 
 def category_codes(array: Array, categories: Sequence[str]) -> Array:
-    """NaN for a category that is missing or not known in any letter case."""
+    """NaN for a category that is missing or not known in any letter case, or as a number."""
     codes: dict[str | None, float] = {plain_name(name): i for i, name in enumerate(categories)}
     codes |= {name: index for index, name in enumerate(categories)}
     cells, positions = distinct_cells(array)
-    texts = map(cell_text, cells)
-    found = [codes.get(text, codes.get(text and plain_name(text), np.nan)) for text in texts]
-    return np.array(found, float)[positions]
+
+    def code_of(text: str | None) -> float:
+        if text is None or text in codes:
+            return codes.get(text, np.nan)
+        return codes.get(plain_name(text), codes.get(cell_text(cell_number(text)), np.nan))
+
+    return np.array([code_of(cell_text(cell)) for cell in cells], float)[positions]
 
 
 def matched_columns(columns: Columns, model: "Model") -> dict[int, Array]:

@@ -3,12 +3,13 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeVar
 
-from edgebayes_runtime import EdgebayesError, InputError
+from edgebayes_runtime import InputError
 
 log = logging.getLogger("edgebayes")
 
@@ -27,6 +28,7 @@ class Cluster:
         """In order. Only a few tasks are under way at once, so that results do not pile up. Dask
         runs again what a lost worker had, and each result is taken once."""
         from distributed import KilledWorker
+        from distributed.comm.core import CommClosedError
 
         waiting: deque[Any] = deque()
         try:
@@ -36,28 +38,29 @@ class Cluster:
                     yield self._result(waiting.popleft())
             while waiting:
                 yield self._result(waiting.popleft())
+        except (CancelledError, CommClosedError):
+            raise InputError("the connection to the Dask scheduler was lost") from None
         except KilledWorker:
             raise InputError("one part killed several workers; give them more memory") from None
         finally:
-            self.client.cancel(list(waiting))
+            for future in waiting:
+                future.release()
 
     def _result(self, future: Any) -> Any:
-        wait = import_module("distributed").wait
+        import asyncio  # whose TimeoutError is its own before Python 3.11
+
         while True:
             try:
                 self.client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
-            except TimeoutError:
+            except asyncio.TimeoutError:
                 raise InputError(
                     f"the cluster had no worker for {_SECONDS_FOR_WORKERS} s"
                 ) from None
             try:
-                wait(future, timeout=_SECONDS_TO_CONNECT)
-            except TimeoutError:
-                continue
-            try:
-                return future.result()
-            except EdgebayesError:
-                raise
+                return future.result(timeout=_SECONDS_TO_CONNECT)
+            except asyncio.TimeoutError:
+                if future.status == "error":
+                    raise
             except (OSError, ImportError) as error:
                 raise InputError(
                     f"a worker failed: {error}; each needs this edgebayes, and the data at its path"

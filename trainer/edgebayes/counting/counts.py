@@ -16,7 +16,7 @@ from ..fitting.cells import summed
 from ..sparse.counts import SparseCounts, sparse_likelihood
 from ..tables.counts import DENSE_CELLS_AT_ONCE, Heading, TableCounts, check_width
 from ..tables.examples import Examples, checked_examples
-from ..tables.likelihoods import Choice
+from ..tables.likelihoods import Choice, Likelihood
 from ..vibration.counts import WindowCounts
 
 if TYPE_CHECKING:
@@ -189,18 +189,20 @@ class Counts:
         inputs, features = examples.inputs, self.features
         if isinstance(features, WindowCounts):
             raise InputError("these are counts of recordings, which take no rows")
-        if features is None and sparse.issparse(inputs):
-            likelihood = sparse_likelihood(self.likelihood, inputs)
-            features = SparseCounts(likelihood, 0) if likelihood else None
-        if sparse.issparse(inputs) and not isinstance(features, SparseCounts):
+        if isinstance(features, SparseCounts):
+            likelihood: Likelihood | None = features.likelihood
+        else:
+            is_first_matrix = features is None and sparse.issparse(inputs)
+            likelihood = sparse_likelihood(self.likelihood, inputs) if is_first_matrix else None
+        if sparse.issparse(inputs) and likelihood is None:
             return self._add_as_table(examples)
         met, indices = class_indices(examples.labels)
         grown = self._with_classes(met)
         classes = np.searchsorted(grown.classes, _comparable(grown.classes, met)[1])[indices]
         labels = Labels(classes, len(grown.classes), examples.weights)
-        if isinstance(features, SparseCounts):
+        if likelihood is not None:
             grown.features = features = grown.features or SparseCounts(
-                features.likelihood, labels.class_count
+                likelihood, labels.class_count
             )
             assert isinstance(features, SparseCounts)
             features.add(features.checked(inputs), labels)

@@ -24,7 +24,7 @@ from ..data.svmlight import SvmlightPart
 from ..data.table import joined
 from ..sparse.counts import sparse_likelihood
 from ..tables.counts import DENSE_CELLS_AT_ONCE, TableCounts, check_width
-from ..tables.examples import Examples
+from ..tables.examples import Examples, widened
 from ..tables.likelihoods import EVERY_OTHER, Choice
 from .counts import Counts
 
@@ -130,22 +130,25 @@ def table_source(table: Table, blank: Counts) -> Source:
     return Source(table.source, labels_at, blank, parts, len(table))
 
 
-def _sparse_chunks(part: SvmlightPart, table_width: int | None) -> Iterator[Chunk]:
+def _sparse_chunks(part: SvmlightPart) -> Iterator[Chunk]:
     for rows, labels, progress in part.blocks():
-        width = max(table_width or rows.width, 1)
-        if rows.width > width:
-            raise InputError(f"feature {rows.width - 1}, where earlier data had 0 to {width - 1}")
-        matrix = sparse.csr_array((rows.values, rows.numbers, rows.starts), (len(labels), width))
-        examples, labelled = Examples(matrix, labels), np.flatnonzero(~np.isnan(labels))
-        examples = examples if len(labelled) == len(labels) else examples[labelled]
-        examples = Examples(examples.inputs, _whole_if_so(examples.labels))
-        yield Chunk(
-            examples[:0] if table_width else examples, len(labels) - len(labelled), progress
-        )
-        step = DENSE_CELLS_AT_ONCE // width
-        for at in range(0, len(examples), step) if table_width else ():
-            own = examples[at : at + step]
-            yield Chunk(Examples(Columns(None, list(own.inputs.toarray().T)), own.labels), 0, 0)
+        shape, labelled = (len(labels), max(rows.width, 1)), np.flatnonzero(~np.isnan(labels))
+        matrix = sparse.csr_array((rows.values, rows.numbers, rows.starts), shape)
+        matrix = matrix if len(labelled) == len(labels) else matrix[labelled]
+        examples = Examples(matrix, _whole_if_so(labels[labelled]))
+        yield Chunk(examples, len(labels) - len(labelled), progress)
+
+
+def _dense_chunks(width: int, part: SvmlightPart) -> Iterator[Chunk]:
+    step = DENSE_CELLS_AT_ONCE // width
+    for chunk in _sparse_chunks(part):
+        if (own_width := chunk.examples.inputs.shape[1]) > width:
+            raise InputError(f"feature {own_width - 1}, where earlier data had 0 to {width - 1}")
+        for at in range(0, len(chunk.examples), step):
+            own = chunk.examples[at : at + step]
+            columns = Columns(None, list(widened(own.inputs, width).toarray().T))
+            yield Chunk(Examples(columns, own.labels), 0, 0)
+        yield chunk._replace(examples=chunk.examples[:0])
 
 
 def svmlight_source(name: str, parts: Sequence[SvmlightPart], blank: Counts) -> Source:
@@ -155,13 +158,14 @@ def svmlight_source(name: str, parts: Sequence[SvmlightPart], blank: Counts) -> 
             f"{name}: --{key} names a column of a table, which an svmlight file is not"
         )
     width = len(blank.features.columns) if isinstance(blank.features, TableCounts) else None
-    chunks = (chunk for part in parts for chunk in _sparse_chunks(part, None))
+    chunks = (chunk for part in parts for chunk in _sparse_chunks(part))
     first = next(chunks, None) if blank.features is None else None
     if first and sparse_likelihood(blank.likelihood, first.examples.inputs) is None:
         width = max(chunk.examples.inputs.shape[1] for chunk in chain([first], chunks))
         check_width(width)
     size = sum((part.end or part.start) - part.start for part in parts)
-    readers = [partial(_sparse_chunks, part, width) for part in parts]
+    read = partial(_dense_chunks, width) if width else _sparse_chunks
+    readers = [partial(read, part) for part in parts]
     return Source(name, f"{name}: the first word of a line", blank, readers, size)
 
 

@@ -43,7 +43,7 @@ def _importance(terms: Sequence[Term]) -> list[int]:
 
 
 def _smaller_plans(terms: Sequence[Term]) -> Iterator[Plan]:
-    """What costs least accuracy goes first: after bits, rare categories and fine bins, then columns."""
+    """After bits, rare categories and fine bins cost least accuracy, and columns most."""
     for bins, categories in [(31, 1000), (16, 400), (16, 150), (12, 60), (8, 30)]:
         yield Plan(8, bins, categories)
     features = _importance(terms)
