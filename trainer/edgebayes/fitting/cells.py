@@ -12,6 +12,7 @@ from scipy import sparse
 
 from edgebayes_runtime import Array
 from edgebayes_runtime.counting import LabelledRows
+from edgebayes_runtime.parallel import in_parts
 
 WIDEST_SHIFT = 23  # a cell per octave, of which there are fewer than _FEWEST_CELLS
 _FEWEST_CELLS, _MOST_CELLS = 1024, 16384
@@ -107,20 +108,24 @@ def count_cells(rows: LabelledRows, features: Sequence[int], most: int) -> dict[
     """Values that are not finite are left out."""
     found: dict[int, Cells] = {}
     sample = rows.values[:: max(len(rows.values) // (4 * most), 1)]
-    for at in range(0, len(features), _COLUMNS_AT_ONCE):
-        some = list(features[at : at + _COLUMNS_AT_ONCE])
-        shifts = dict.fromkeys(some, 0)
-        if len(sample) > most:  # all rows need at least the shift that some of them do
-            for feature, own in zip(some, np.ascontiguousarray(sample[:, some].T), strict=True):
-                shifts[feature] = _least_shift(np.sort(_keys(own[np.isfinite(own)])), most)
-        while shifts:
-            for feature, (keys, counts) in rows.cells(
-                shifts, min(3 * most, len(rows.values))
-            ).items():
-                shift = shifts.pop(feature)
-                kept = keys != _INFINITY >> shift
-                if not kept.all():
-                    keys, counts = keys[kept], counts[kept]
-                found[feature] = Cells._gathered(shift, keys, counts, most)
-            shifts = {feature: shift + 1 for feature, shift in shifts.items()}
+
+    def count(start: int, stop: int) -> None:
+        for at in range(start, stop, _COLUMNS_AT_ONCE):
+            some = list(features[at : min(at + _COLUMNS_AT_ONCE, stop)])
+            shifts = dict.fromkeys(some, 0)
+            if len(sample) > most:  # all rows need at least the shift that some of them do
+                for feature, own in zip(some, np.ascontiguousarray(sample[:, some].T), strict=True):
+                    shifts[feature] = _least_shift(np.sort(_keys(own[np.isfinite(own)])), most)
+            while shifts:
+                for feature, (keys, counts) in rows.cells(
+                    shifts, min(3 * most, len(rows.values))
+                ).items():
+                    shift = shifts.pop(feature)
+                    kept = keys != _INFINITY >> shift
+                    if not kept.all():
+                        keys, counts = keys[kept], counts[kept]
+                    found[feature] = Cells._gathered(shift, keys, counts, most)
+                shifts = {feature: shift + 1 for feature, shift in shifts.items()}
+
+    in_parts(len(features), len(features) * len(rows.values), count)
     return found
