@@ -86,25 +86,24 @@ class Model:
 
     def classify(self, row: Any) -> Result:
         """One row, text or window of samples, with the lowest latency."""
-        if type(row) is np.ndarray and row.shape == self._row_shape:
-            dtype = row.dtype
-            if dtype is _FLOAT32 or dtype is _FLOAT64:
-                # Copying one row is quicker than making a view of it.
-                packed = _classify_one(self._c, row.tobytes(), dtype is _FLOAT64)
-                reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
-                return _new_tuple(
-                    Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
-                )
+        # Written out, since each call of a function would add a tenth to the time.
+        if (
+            type(row) is np.ndarray
+            and row.shape == self._row_shape
+            and ((dtype := row.dtype) is _FLOAT32 or dtype is _FLOAT64)
+        ):  # copying one row is quicker than making a view of it
+            packed = _classify_one(self._c, row.tobytes(), dtype is _FLOAT64)
         elif type(row) is str and self.text_count == 1:
             data = row.encode("utf-8", "replace")
             packed = _classify_text(self._c, data, len(data))
-            reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
-            return _new_tuple(
-                Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
-            )
-        if self.sample_rate and self._is_signal(np.asarray(row)[None]):
+        elif self.sample_rate and self._is_signal(np.asarray(row)[None]):
             return classify_window(self, np.asarray(row))
-        return self.results([row])[0]
+        else:
+            return self.results([row])[0]
+        reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
+        return _new_tuple(
+            Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
+        )
 
     def explain(self, row: Any, *, rpm: float | None = None) -> Explanation:
         """Why one row, or one window of samples, got its label."""
