@@ -228,7 +228,9 @@ eb_error eb_explain_mixed(const eb_model *model, eb_workspace *workspace, const 
         term->is_dropped = reading.total == 0;
         of_columns = (int32_t)((uint32_t)of_columns - (uint32_t)term->evidence);
     }
-    explain_blocks(model, &pair, of_columns);
+    if (features != NULL) {
+        explain_blocks(model, &pair, of_columns);
+    }
     return EB_SUCCESS;
 }
 

@@ -30,9 +30,11 @@ class Labels:
         return len(self.classes)
 
     def __getitem__(self, rows: Array) -> "Labels":
-        is_shared = self.offsets.strides[0] == 0
-        offsets = self.offsets[: len(self.classes[rows])] if is_shared else self.offsets[rows]
-        return Labels(self.classes[rows], self.weights[rows], offsets)
+        classes, weights = self.classes[rows], self.weights[rows]
+        if self.offsets.strides[0]:
+            return Labels(classes, weights, self.offsets[rows])
+        shape = len(classes), self.class_count  # all rows share one
+        return Labels(classes, weights, np.broadcast_to(self.offsets[0], shape))
 
     @property
     def class_count(self) -> int:
