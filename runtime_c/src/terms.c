@@ -39,6 +39,10 @@ EB_INLINE uint32_t entry_bits(const eb_terms *terms) {
 
 /* A level in the low bits, then a column, then whatever follows. */
 EB_INLINE uint32_t entry_at(const eb_terms *terms, uint32_t bit) {
+    if (sizeof(size_t) == 8) {
+        const uint32_t *words = (const uint32_t *)(const void *)terms->weights + bit / 32;
+        return (uint32_t)((words[0] | (uint64_t)words[1] << 32) >> bit % 32);
+    }
     const uint8_t *at = terms->weights + bit / 8;
     return (at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16) >> bit % 8;
 }

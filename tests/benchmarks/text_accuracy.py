@@ -5,7 +5,7 @@ import time
 
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import edgebayes
@@ -52,7 +52,7 @@ def tables(data):
                 held(len(model.blob), "{:,}", at_most=32768),
                 held(seconds, "{:.0f} s", at_most=60),
                 best_peer(folder, CountVectorizer, bayes),
-                best_peer(folder, TfidfVectorizer, [LogisticRegression(C=10)]),
+                best_peer(folder, TfidfVectorizer, [LinearSVC(tol=0.01)]),
             ]
         )
         runs = {
@@ -69,7 +69,7 @@ def tables(data):
             ]
         )
     header = ["On `test.csv`", "Accuracy", "Calibration error", "Unfamiliar", "Bytes", "Training"]
-    yield Table("text-tests", [*header, "Best naive Bayes", "Logistic regression"], accuracies)
+    yield Table("text-tests", [*header, "Best naive Bayes", "TF-IDF and linear SVM"], accuracies)
     header = [
         "Instructions per text",
         "A53",

@@ -11,7 +11,7 @@ from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.blob.text import LENGTH_STEPS, length_steps
 from edgebayes_runtime.terms import PAIR, TRIPLE, WORD, cut
 
-TERM = np.dtype([("key", "u4"), ("text", "u1"), ("is_kept", "?")])
+TERM = np.dtype([("key", "u4"), ("text", "u1"), ("kind", "u1"), ("is_kept", "?")])
 _KEYS_BEFORE_RARE_ONES_GO = 1_000_000
 
 
@@ -97,6 +97,7 @@ def _counts(
     matrix = sparse.csc_array(layout, (len(texts), len(own)))
     terms = np.zeros(len(own), TERM)
     terms["key"], terms["text"], terms["is_kept"] = own, which, np.isin(own, kept)
+    terms["kind"] = kind
     if len(keys) > _KEYS_BEFORE_RARE_ONES_GO:
         wanted = (np.diff(matrix.indptr) > 1) | terms["is_kept"]
         terms, matrix = terms[wanted], matrix[:, wanted]

@@ -73,6 +73,8 @@ def counted_weights(corpus: Corpus, labels: Labels, model: str, alpha: float, ro
     telling = np.bincount(terms, surprise(own, *shares_and_totals(everything, counts)))
     # A term's entries stand or fall together, so each has the same share of its worth.
     worth = (telling / np.maximum(np.bincount(terms), 1))[terms]
+    # Of the many terms seen once, those of a slightly smaller class must not all come first.
+    worth *= np.random.default_rng(0).uniform(0.6, 1.4, len(telling))[terms]
     chosen = everything.with_entries(affordable(everything, worth, room))
     values, per_term, starts = _log_likelihoods(
         model, chosen.corpus, counts[chosen.origins], max(alpha, _LEAST_ALPHA)

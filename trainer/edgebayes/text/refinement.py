@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from edgebayes_runtime import Array
 from edgebayes_runtime._c import lib, pointer
+from edgebayes_runtime.terms import LETTERS3
 
 from .corpus import Corpus
 from .counting import shares_and_totals, surprise
@@ -25,6 +26,7 @@ _SLIGHT_LOSS = 0.03  # of all worth, which may go in one step
 _REGROWING_STEPS = (1, 3)
 _MOST_SCORES = 4e6  # in a dense array
 _REGROWTH_DROPOUT = 0.3
+_WORDS_SHARE = 0.75  # over a half, since the letters among them will damp them more
 _LASSO = 0.08
 
 
@@ -85,6 +87,19 @@ def _counted_start(corpus: Corpus, labels: Labels, alpha: float, room: int) -> W
     weights.entries["weight"] = np.log((own / shares + 2 * alpha) / (others + 2 * alpha))
     worth = surprise(own, shares, totals)
     return weights.with_entries(affordable(weights, worth, _FIRST_ROOM * room))
+
+
+def _descend_with_and_without_letters(weights: Weights, labels: Labels, pace: Pace) -> None:
+    """Runs of letters drown their words, so a model of the words alone has a say too."""
+    entries = weights.entries
+    of_words = weights.corpus.terms["kind"][entries["term"]] < LETTERS3
+    words = weights.with_entries(of_words) if of_words.mean() < 0.9 else None
+    _descend(weights, labels, pace, _EPOCHS)
+    if words:
+        _descend(words, labels, pace, _EPOCHS)
+        entries["weight"] /= 2
+        entries["weight"][of_words] += _WORDS_SHARE * words.entries["weight"]
+        entries["rate"][~of_words] /= 2
 
 
 def _worth(weights: Weights) -> Array:
@@ -149,7 +164,7 @@ def refined_weights(corpus: Corpus, labels: Labels, alpha: float, pace: Pace, ro
     usual = float(np.mean(weights.corpus.counted().sum(axis=1) + 2)) ** (pace.damping - 0.5)
     entries["rate"] = usual * pace.rate * (np.abs(counted) + 0.1 + is_constant)
     entries["weight"], entries["squares"] = 0, _FIRST_SQUARES
-    _descend(weights, labels, pace, _EPOCHS)
+    _descend_with_and_without_letters(weights, labels, pace)
     entries["weight"] += usual * _COUNTED_SHARE * counted
 
     worth = _worth(weights)
