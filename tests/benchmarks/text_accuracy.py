@@ -5,8 +5,8 @@ import time
 
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.svm import LinearSVC
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
+from sklearn.svm import LinearSVC
 
 import edgebayes
 from edgebayes_runtime.device.targets import TARGETS

@@ -43,7 +43,13 @@ def scoring_rows(case, model):
     one = partial(model.classify, batch[0])
     yield compared(f"{case}: one", one, {name: partial(peer.predict, batch[:1])}, 100)
     theirs = {name: partial(peer.predict, batch)}
-    yield compared(f"{case}: {len(batch):,}", partial(model.predict, batch), theirs, 15 if CASES[case][1] == 2 else 2, 3)
+    yield compared(
+        f"{case}: {len(batch):,}",
+        partial(model.predict, batch),
+        theirs,
+        15 if CASES[case][1] == 2 else 2,
+        3,
+    )
 
 
 def other_rows(case, model):

@@ -93,7 +93,7 @@ def _descend_with_and_without_letters(weights: Weights, labels: Labels, pace: Pa
     """Runs of letters drown their words, so a model of the words alone has a say too."""
     entries = weights.entries
     of_words = weights.corpus.terms["kind"][entries["term"]] < LETTERS3
-    words = weights.with_entries(of_words) if of_words.mean() < 0.9 else None
+    words = weights.with_entries(of_words) if of_words.sum() < 0.9 * len(entries) else None
     _descend(weights, labels, pace, _EPOCHS)
     if words:
         _descend(words, labels, pace, _EPOCHS)
