@@ -145,9 +145,9 @@ class HostBoard:
         data = np.ascontiguousarray(samples, np.int16).tobytes()
         self._library.eb_device_sense(self._c, data, c_size_t(len(samples)), lost)
 
-    def window_rpm(self):
+    def window_rpm(self, window=64):
         """The speed that the sensor's next window is given."""
-        self.sense(np.random.default_rng(0).integers(-99, 99, 64))
+        self.sense(np.random.default_rng(0).integers(-99, 99, window))
         return self._library.board_rpm(self._c) or None
 
     def write(self, data):
