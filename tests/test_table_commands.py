@@ -4,7 +4,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
+from sklearn import datasets, metrics
 
 import edgebayes
 from benchmarks import table_accuracy
@@ -49,6 +49,13 @@ def test_train_shows_each_columns_likelihood_and_takes_overrides(folder, tmp_pat
     assert any(line.startswith("Leans on: income") for line in lines)
     assert any(line.startswith("Held-out accuracy") for line in lines)
     assert edgebayes.inspect(tmp_path / "m.ebb").priors == pytest.approx([0.1, 0.9], abs=1e-3)
+
+
+def test_the_summary_says_what_a_small_budget_cost(tmp_path):
+    X, y = datasets.load_digits(return_X_y=True, as_frame=True)
+    X.assign(label=y)[:400].to_csv(tmp_path / "t.csv", index=False)
+    tight = edgebayes.train(tmp_path / "t.csv", budget=1500)
+    assert tight.held_out.accuracy < 0.8 < 0.93 < tight.unlimited_accuracy
 
 
 def test_the_command_line_and_the_estimator_make_the_same_model(folder):

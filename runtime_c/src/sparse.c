@@ -35,7 +35,7 @@ static eb_error check_sparse(const eb_model *model) {
 EB_INLINE uint32_t position_of_number(const eb_sparse *sparse, uint32_t kept, uint32_t number) {
     const uint32_t *numbers = eb_sparse_numbers(sparse), *at = numbers;
     for (uint32_t left = kept; left > 1; left -= left / 2) {
-        at = at[left / 2] <= number ? at + left / 2 : at;
+        at += left / 2 & (0 - (uint32_t)(at[left / 2] <= number)); /* a branch would be a guess */
     }
     return kept != 0 && *at == number ? (uint32_t)(at - numbers) : kept;
 }

@@ -51,6 +51,6 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
         print(f"The budget cost terms. With 1 MB for them the accuracy is {accuracy}.")
     elif training.unlimited_accuracy is not None:
         print(
-            "The budget cost bins, categories or columns. With no budget the accuracy can reach "
+            "The budget cost bins, categories or columns. With no budget the accuracy is "
             f"{percent(training.unlimited_accuracy)}."
         )

@@ -133,7 +133,10 @@ def table_source(table: Table, blank: Counts) -> Source:
 def _sparse_chunks(part: SvmlightPart) -> Iterator[Chunk]:
     for rows, labels, progress in part.blocks():
         shape, labelled = (len(labels), max(rows.width, 1)), np.flatnonzero(~np.isnan(labels))
-        matrix = sparse.csr_array((rows.values, rows.numbers, rows.starts), shape)
+        index = np.int32 if shape[1] < 2**31 else np.int64
+        matrix = sparse.csr_array(
+            (rows.values, rows.numbers.astype(index), rows.starts.astype(index)), shape
+        )
         matrix = matrix if len(labelled) == len(labels) else matrix[labelled]
         examples = Examples(matrix, _whole_if_so(labels[labelled]))
         yield Chunk(examples, len(labels) - len(labelled), progress)

@@ -93,7 +93,7 @@ def _rows_to_keep(source: Source) -> int:
     if (first := next(filter(len, chunks), None)) is None:
         return 0
     if sparse.issparse(first.inputs):
-        size = 24 + 16 * first.inputs.nnz / len(first)
+        size = 64 * (1 + first.inputs.nnz / len(first))  # with the copies that folds make
     else:
         opening = first[:: 1 + len(first) // 100].inputs.arrays
         texts = (cell for one in opening for cell in one.tolist() if isinstance(cell, str))

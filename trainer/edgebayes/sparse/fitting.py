@@ -70,7 +70,9 @@ def fit_sparse(counts: SparseCounts, lesson: Lesson) -> Fit:
             return model.results(rows.values, probabilities=True)
 
         terms, refinement = refined(lesson, sample, Counted(terms), count, answer)
-        usual = Sample(refinement.held_out, None, sample.classes, sample.groups)
+        usual = (
+            Sample(refinement.held_out, None, sample.classes, sample.groups) if refinement else None
+        )
     is_cut = len(chosen.numbers) < chosen.among
     detail = f"the most informative of {chosen.among:,}" if is_cut else "all that occur"
     summary = ColumnSummary(f"{len(chosen.numbers):,} features", kind, detail)

@@ -39,7 +39,7 @@ class Settings:
     pairs: bool = True
     budget: int = DEFAULT_BUDGET
     keep_terms: KeepTerms = None
-    recipe: Recipe | None = None  # to refine by, which spares choosing one
+    recipe: Recipe | None = None  # to refine by, in place of cross-validation
 
     def __post_init__(self) -> None:
         usable_bytes(self.budget)
@@ -134,7 +134,7 @@ def refined(
     whole: Counted,
     count: Callable[[Rows, Rows], Counted],
     answer: Callable[[Sequence[Term], Rows], Results],
-) -> tuple[list[Term], Refinement]:
+) -> tuple[list[Term], Refinement | None]:
     """`whole` is what all rows counted to; `answer` runs rows through the blob of some terms."""
     # Weights say which rows matter; the evidence is that of the rows that there are.
     rows = replace(rows, weights=rows.weights / rows.weights.mean())
@@ -142,10 +142,12 @@ def refined(
     folds = assign_folds(rows.classes, 3 if len(rows) > _ROWS_FOR_FEWER_FOLDS else 5, rows.groups)
     # The matrices are small, where threads cost more than they give, and would change the bits.
     with threadpool_limits(1):
-        recipe, _, fold_terms = choose_recipe(
-            task, rows, folds, whole.pairs is not None, lesson.settings.recipe
-        )
+        recipe, fold_terms = lesson.settings.recipe, None
+        if recipe is None:
+            recipe, _, fold_terms = choose_recipe(task, rows, folds, whole.pairs is not None)
         terms = tempered(Fitter(task, rows, whole).terms(recipe), recipe.temperature)
+    if fold_terms is None:
+        return terms, None
     parts = [np.flatnonzero(folds == number) for number in np.unique(folds)]
     answers = [
         answer(tempered(own, recipe.temperature), rows[part])

@@ -99,9 +99,7 @@ def _blended_deviation(trials: Sequence[Trial]) -> float:
     return float(np.exp(shares @ np.log(deviations)))
 
 
-def choose_recipe(
-    task: Task, rows: Rows, folds: Array, may_pair: bool, given: Recipe | None = None
-) -> Trial:
+def choose_recipe(task: Task, rows: Rows, folds: Array, may_pair: bool) -> Trial:
     """Rows in fold -1 are never held out."""
     numbers = np.unique(folds[folds >= 0])
     parts = [rows[np.flatnonzero(folds == number)] for number in numbers]
@@ -137,8 +135,6 @@ def choose_recipe(
                 break
         return trials
 
-    if given is not None:
-        return attempt(given)
     counted, trials = attempt(Recipe(None)), climb([], list(_DEVIATIONS), False)
     best, blend = _best(trials), _blended_deviation(trials)
     if abs(np.log(blend / (best.recipe.deviation or blend))) > 0.05:

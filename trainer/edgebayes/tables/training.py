@@ -28,7 +28,7 @@ log = logging.getLogger("edgebayes")
 _FOLDS = 5
 _MOST_ROWS_HELD_OUT = 100_000
 _ROWS_TO_RANK = 8192
-_MOST_AMPLE_WORK = 5e7  # rows times columns times classes
+_MOST_AMPLE_WORK = 2e7  # rows times columns times classes
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ def _measured(results: Results, examples: Examples) -> Evaluation:
 
 
 def _cross_validate(
-    counts: Counts, examples: Examples, settings: Settings, folds: int
+    counts: Counts, examples: Examples, settings: Settings, folds: int, most: int | None = None
 ) -> Evaluation:
     assigned = assign_folds(
         np.searchsorted(counts.classes, examples.labels), folds, examples.groups
     )
-    numbers = np.unique(assigned)
+    numbers = np.unique(assigned)[:most]
     parts = []
     for number in track(numbers, "Holding out", len(numbers)):
         seen, unseen = (
@@ -64,7 +64,8 @@ def _cross_validate(
             seen = replace(seen, groups=None)
         model = counts.emptied().add_examples(seen).fit(settings, seen).model
         parts.append(model.results(unseen.inputs, probabilities=True))
-    return _measured(Results.joined(parts), examples[np.argsort(assigned, kind="stable")])
+    tested = examples[np.argsort(assigned, kind="stable")[: sum(map(len, parts))]]
+    return _measured(Results.joined(parts), tested)
 
 
 def _held_out(
@@ -86,14 +87,14 @@ def _held_out(
 def _without_budget(
     counts: Counts, examples: Examples, settings: Settings, fit: Fit
 ) -> Evaluation | None:
-    """By the same recipe or, where that would take far longer than the model did, by counting."""
+    """By the same recipe, and on one fold where all would take far longer than the model did."""
     ample = replace(settings, budget=blob.MAX_BYTES)
-    own = fit.refinement
-    if own and len(own.classes) * len(fit.columns) * len(counts.classes) <= _MOST_AMPLE_WORK:
-        ample = replace(ample, recipe=own.recipe)
-        return _held_out(counts, examples, ample, counts.fit(ample, examples))
-    some = examples.at_most(len(own.classes)) if own else examples
-    return _held_out(counts, some, replace(ample, refine=False), replace(fit, refinement=None))
+    if (own := fit.refinement) is None:
+        return _held_out(counts, examples, ample, fit)
+    some = examples.at_most(len(own.classes))
+    is_heavy = len(some) * len(fit.columns) * len(counts.classes) > _MOST_AMPLE_WORK
+    ample = replace(ample, recipe=own.recipe)
+    return _cross_validate(counts, some, ample, _FOLDS, 1 if is_heavy else _FOLDS)
 
 
 def _method(fit: Fit, rows: int) -> str:
