@@ -54,7 +54,7 @@ def test_train_shows_each_columns_likelihood_and_takes_overrides(folder, tmp_pat
 def test_the_summary_says_what_a_small_budget_cost(tmp_path):
     X, y = datasets.load_digits(return_X_y=True, as_frame=True)
     X.assign(label=y)[:400].to_csv(tmp_path / "t.csv", index=False)
-    tight = edgebayes.train(tmp_path / "t.csv", budget=1500)
+    tight = edgebayes.train(tmp_path / "t.csv", budget=2500)
     assert tight.held_out.accuracy < 0.8 < 0.93 < tight.unlimited_accuracy
 
 
