@@ -9,9 +9,30 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
+
+_ORDER_OF_USE = (
+    "train bearing simulate",
+    "predict evaluate explain inspect report drift",
+    "validate sdk emulate flash rollback status record play",
+    "count update merge cross-validate priors reference",
+)
+
+
+class _Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Typer would list them as they were imported, and cut their descriptions short."""
+        rows = []
+        for names in _ORDER_OF_USE:
+            rows += [(name, self.commands[name].help) for name in names.split()] + [("", "")]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows[:-1])
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Naive Bayes for small ARM devices: train here, and prove that the device agrees.",
+    epilog="`edgebayes COMMAND --help` lists a command's options.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
