@@ -13,13 +13,14 @@ from .results import Results, allocate
 if TYPE_CHECKING:
     from .model import Model
 
+_STRINGS = (str, bytes)
 _TEXTS_AT_ONCE = 2048
 _VALUES_PER_TEXT = 256  # that take about as long to score
 
 
 def text_bytes(cell: Any) -> bytes:
     """A cell as the runtime takes it: empty if it is missing, and with spaces for NULs."""
-    if not isinstance(cell, str | bytes):
+    if not isinstance(cell, _STRINGS):
         cell = "" if str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)
     return (cell if isinstance(cell, bytes) else cell.encode(errors="replace")).replace(b"\0", b" ")
 
@@ -28,7 +29,8 @@ def joined(cells: Sequence[Any] | Array) -> bytes:
     """With a NUL between each text and the next."""
     cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
     try:
-        run = "\0".join(cells).encode(errors="replace")
+        are_bytes = len(cells) and type(cells[0]) is bytes
+        run = b"\0".join(cells) if are_bytes else "\0".join(cells).encode(errors="replace")
         if len(run) - np.count_nonzero(np.frombuffer(run, np.uint8)) == len(cells) - 1:
             return run
     except TypeError:

@@ -10,7 +10,8 @@ from sklearn.svm import LinearSVC
 
 import edgebayes
 from edgebayes_runtime.device.targets import TARGETS
-from measures import Table, held
+from measures import HOST_HEADER, Table, held, threads
+from text_speed import on_core, scoring_rows
 
 GOALS = {"sentences": 84.5, "waimai_zh": 89.5, "trec6": 88, "banking77": 89}
 ANALYSERS = [{"ngram_range": (1, 2)}, {"analyzer": "char", "ngram_range": (1, 3)}]
@@ -34,12 +35,25 @@ def best_peer(folder, vectoriser, classifiers):
     return f"{100 * accuracy:.1f} in {size / 1e6:.1f} MB"
 
 
+def speed_rows(model, folder):
+    """With the Chinese reviews' model, on the test messages of 15 characters, and on them all."""
+    texts = read(folder / "test.csv")[0]
+    short = [text for text in texts if len(text) == 15]
+    with threads(1):
+        yield from scoring_rows("waimai_zh", model, read(folder / "train.csv"), short[0], texts)
+    run = on_core(model, short, "cortex-a53")
+    count = held(run.instructions, "{:,.0f} instructions", at_most=5000)
+    yield [f"{len(short)} messages of 15 characters on the A53", count, "", "", ""]
+
+
 def tables(data):
     accuracies, costs = [], []
     for name, goal in GOALS.items():
         folder, start = data / "text" / name, time.process_time()
         model = edgebayes.train(folder / "train.csv").model
         seconds = time.process_time() - start
+        if name == "waimai_zh":
+            yield Table("text-waimai", HOST_HEADER, list(speed_rows(model, folder)))
         result = edgebayes.evaluate(model, folder / "test.csv")
         kinds = (MultinomialNB, BernoulliNB, ComplementNB)
         bayes = [kind(alpha=alpha) for kind in kinds for alpha in (0.1, 1)]

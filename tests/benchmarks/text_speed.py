@@ -12,7 +12,7 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import edgebayes
-from measures import HOST_HEADER, Table, compared, held, threads
+from measures import HOST_HEADER, Table, compared, threads
 
 sys.path.append(str(Path(__file__).parents[1]))
 from generated_texts import messages
@@ -32,24 +32,14 @@ def drawn(case, count=None, seed=0):
     return messages(count or rows, [1 / classes] * classes, *rest, seed=seed)
 
 
-def peers(texts, labels):
+def scoring_rows(case, model, training, one, batch):
     vectoriser = CountVectorizer(analyzer="char", ngram_range=(3, 3), binary=True)
-    return make_pipeline(vectoriser, BernoulliNB()).fit(texts, labels)
-
-
-def scoring_rows(case, model):
-    peer, name = peers(*drawn(case)), "character 3-grams, BernoulliNB"
-    batch = drawn(case, CASES[case][0], seed=1)[0]
-    one = partial(model.classify, batch[0])
-    yield compared(f"{case}: one", one, {name: partial(peer.predict, batch[:1])}, 100)
+    peer = make_pipeline(vectoriser, BernoulliNB()).fit(*training)
+    name, goal = "character 3-grams, BernoulliNB", 15 if len(model.classes) == 2 else 2
+    theirs = {name: partial(peer.predict, [one])}
+    yield compared(f"{case}: one", partial(model.classify, one), theirs, 100)
     theirs = {name: partial(peer.predict, batch)}
-    yield compared(
-        f"{case}: {len(batch):,}",
-        partial(model.predict, batch),
-        theirs,
-        15 if CASES[case][1] == 2 else 2,
-        3,
-    )
+    yield compared(f"{case}: {len(batch):,}", partial(model.predict, batch), theirs, goal, 3)
 
 
 def other_rows(case, model):
@@ -66,28 +56,32 @@ def other_rows(case, model):
     yield compared(f"{case}: pure counting of {len(texts):,}", counting, theirs, rounds=3)
 
 
-def device_row(case, model):
-    texts = drawn(case, 100, seed=1)[0]
+def on_core(model, texts, core):
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "texts.csv"
         pd.DataFrame({"text": texts}).to_csv(path, index=False)
-        runs = [edgebayes.validate(model, path, core) for core in CORES]
-    assert not any(run.mismatches for run in runs)
-    most = 5000 if "15 characters" in case else None
-    first, *others = (run.instructions for run in runs)
+        run = edgebayes.validate(model, path, core)
+    assert run.mismatches == 0
+    return run
+
+
+def device_row(case, model):
+    texts = drawn(case, 100, seed=1)[0]
     size = np.mean([len(text.encode()) for text in texts])
     return [
         case,
         f"{size:.0f}",
-        held(first, "{:,.0f}", at_most=most),
-        *(f"{one:,.0f}" for one in others),
+        *(f"{on_core(model, texts, one).instructions:,.0f}" for one in CORES),
     ]
 
 
 def tables():
+    models, rows = {}, []
     with threads(1):
-        models = {case: edgebayes.NaiveBayes().fit(*drawn(case)).model_ for case in CASES}
-        rows = [row for case, model in models.items() for row in scoring_rows(case, model)]
+        for case in CASES:
+            models[case] = model = edgebayes.NaiveBayes().fit(*drawn(case)).model_
+            batch = drawn(case, seed=1)[0]
+            rows += scoring_rows(case, model, drawn(case), batch[0], batch)
         rows += other_rows(*list(models.items())[1])
     yield Table("text-host", HOST_HEADER, rows)
     rows = [device_row(case, model) for case, model in models.items()]

@@ -48,7 +48,7 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
         print("There are too few rows or classes to measure the accuracy.")
     if training.unlimited_accuracy is not None and training.model.text_count:
         accuracy = percent(training.unlimited_accuracy)
-        print(f"The budget cost terms. With 1 MB for them the accuracy is {accuracy}.")
+        print(f"The budget cost terms. With room for more the accuracy is {accuracy}.")
     elif training.unlimited_accuracy is not None:
         print(
             "The budget cost bins, categories or columns. With no budget the accuracy is "

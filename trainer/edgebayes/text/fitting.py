@@ -145,9 +145,9 @@ class _Fitting:
             ]
         )
 
-    def hold_out(self, is_calibrated: bool) -> _HeldOut:
+    def hold_out(self, may_refine: bool) -> _HeldOut:
         fitted, calibration = self._fold_weights(self.room), Calibration(1.0, self.recipe.damping)
-        calibration = self._calibration(fitted) if is_calibrated else calibration
+        calibration = self._calibration(fitted) if may_refine else calibration
         models = self._models(fitted, calibration, self.room)
         least = least_known(self._answers(models), self.columns.are_used)
         judged = np.concatenate(self.judged)
@@ -157,7 +157,7 @@ class _Fitting:
             self.job.labels.classes[judged],
             None if self.groups is None else self.groups[judged],
         )
-        if not fitted[0].is_pruned or 2 * self.room > _AMPLE_ROOM:
+        if not (may_refine and fitted[0].is_pruned) or 2 * self.room > _AMPLE_ROOM:
             return _HeldOut(calibration, least, sample)
         ample = self._answers(
             self._models(self._fold_weights(_AMPLE_ROOM), calibration, _AMPLE_ROOM)
@@ -195,4 +195,5 @@ def fit_with_texts(table: TableCounts, lesson: Lesson, features: list[int]) -> F
     refinement = None
     if sample and sample.results is not None:
         refinement = Refinement(None, sample.results, sample.classes)
-    return Fit(lesson.finished(model, sample), summary, False, refinement, method, ample_accuracy)
+    is_cut = weights.is_pruned and not lesson.settings.refine  # cheap to fit again without a budget
+    return Fit(lesson.finished(model, sample), summary, is_cut, refinement, method, ample_accuracy)
