@@ -1,6 +1,6 @@
 """What a release wrote opens in every later one, and answers as it did.
 
-tests/stored/ holds files made from simulated data. `python tests/test_stored.py` adds those that are
+tests/stored/ holds files made from simulated data. `python tests/test_stored.py` adds any that are
 missing, as for a new kind of model, and never replaces one.
 """
 
