@@ -117,6 +117,14 @@ def test_every_form_of_a_row_gives_the_same_bits(kind):
             model.classify(bad)
 
 
+def test_a_large_batch_gives_the_bits_of_small_ones():
+    model = NaiveBayes(refine=False, budget=200_000).fit(*generated(3000)).model_
+    X = sparse.vstack([generated(3000)[0][:400], generated(400, seed=1)[0]], format="csr")
+    parts = [model.results(X[at : at + 100], scores=True).scores for at in range(0, 800, 100)]
+    assert model.feature_count == 16_383
+    np.testing.assert_array_equal(model.results(X, scores=True).scores, np.concatenate(parts))
+
+
 def test_a_dense_row_of_the_data_is_never_taken_for_one_of_the_model():
     small, _, y = scattered()
     X = sparse.hstack([sparse.csr_array((len(y), 1)), small], format="csr")

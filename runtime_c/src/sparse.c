@@ -48,8 +48,10 @@ EB_INLINE uint32_t input_bits(const eb_sparse *sparse, const float *values, size
     return bits > sparse->threshold && bits < EB_SIGN_BIT ? ONE_BITS : 0;
 }
 
-eb_error eb_classify_sparse(const eb_model *model, eb_workspace *workspace, const uint32_t *numbers,
-                            const float *values, size_t count, eb_result *result) {
+/* `are_positions` is a constant. */
+EB_INLINE eb_error classify_entries(const eb_model *model, eb_workspace *workspace,
+                                    const uint32_t *numbers, int are_positions, const float *values,
+                                    size_t count, eb_result *result) {
     eb_error error = check_sparse(model);
     if (error != EB_SUCCESS || workspace->size < model->workspace_bytes) {
         return error != EB_SUCCESS ? error : EB_ERROR_MEMORY;
@@ -68,7 +70,8 @@ eb_error eb_classify_sparse(const eb_model *model, eb_workspace *workspace, cons
 
     eb_clear_sums(sums, columns);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t at = position_of_number(sparse, kept, numbers[i]);
+        const uint32_t at =
+            are_positions ? numbers[i] : position_of_number(sparse, kept, numbers[i]);
         if (at != kept) {
             eb_add_to_sums(&scoring, sums, columns, costs + at * costs_per_row,
                            input_bits(sparse, values, i));
@@ -78,6 +81,16 @@ eb_error eb_classify_sparse(const eb_model *model, eb_workspace *workspace, cons
     eb_score_sums(table, sums, columns, &scoring);
     eb_decide(model, &scoring, result);
     return EB_SUCCESS;
+}
+
+eb_error eb_classify_sparse(const eb_model *model, eb_workspace *workspace, const uint32_t *numbers,
+                            const float *values, size_t count, eb_result *result) {
+    return classify_entries(model, workspace, numbers, 0, values, count, result);
+}
+
+eb_error eb_classify_kept(const eb_model *model, eb_workspace *workspace, const uint32_t *positions,
+                          const float *values, size_t count, eb_result *result) {
+    return classify_entries(model, workspace, positions, 1, values, count, result);
 }
 
 eb_error eb_sparse_row(const eb_model *model, const uint32_t *numbers, const float *values,

@@ -19,4 +19,9 @@ EB_INLINE const uint32_t *eb_sparse_numbers(const eb_sparse *sparse) {
 
 int eb_sparse_is_sound(const eb_model *model, eb_section section);
 
+/* eb_classify_sparse for a caller that has found each feature's position, which is feature_count -
+ * 1 for one that was not kept. */
+eb_error eb_classify_kept(const eb_model *model, eb_workspace *workspace, const uint32_t *positions,
+                          const float *values, size_t count, eb_result *result);
+
 #endif
