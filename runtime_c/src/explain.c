@@ -32,14 +32,18 @@ static void explain_grid(const comparison *pair, const eb_table *grid) {
 }
 
 static void find_bin(const eb_edge_run *run, size_t at, float value, eb_term *term) {
-    const uint32_t levels = eb_run_terms(run)[at].span == 0 ? 0 : run->levels;
-    for (uint32_t n = 0; n < levels && eb_nth_edge(run, at, n) != EB_NO_EDGE; n++) {
-        const int32_t edge = eb_nth_edge(run, at, n);
-        if (edge > eb_value_key(eb_bits_of(value))) {
-            term->high = value_of_key(edge);
-            break;
+    const int32_t key = eb_value_key(eb_bits_of(value));
+    for (uint32_t first = 0, end = eb_run_terms(run)[at].span == 0 ? 0 : run->levels;
+         first < end;) {
+        const uint32_t middle = (first + end) / 2;
+        const int32_t edge = eb_nth_edge(run, at, middle);
+        if (edge == EB_NO_EDGE || edge > key) {
+            term->high = edge == EB_NO_EDGE ? term->high : value_of_key(edge);
+            end = middle;
+        } else {
+            term->low = value_of_key(edge);
+            first = middle + 1;
         }
-        term->low = value_of_key(edge);
     }
 }
 
