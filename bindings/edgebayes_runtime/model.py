@@ -14,9 +14,9 @@ from ._c import Array, aligned_copy, check, error_text, ffi, lib, pointer, text
 from .errors import InputError, ModelError
 from .explanation import Explanation, explain_row
 from .files import replacing
-from .parallel import in_parts, outputs_from
+from .parallel import in_parts
 from .priors import Priors, changed_priors
-from .results import REASONS, STATUSES, Result, Results, allocate
+from .results import REASONS, STATUSES, Result, Results, allocate, outputs_from
 from .rows import as_rows
 from .sparse import classify_sparse, dense_rows, is_sparse_input
 from .stream import INT16_SCALE, Stream, classify_signal, classify_window
@@ -151,7 +151,7 @@ class Model:
         rows = self.rows(inputs)
         if self.text_count:
             return classify_texts(self, rows, scores, probabilities)
-        results, _ = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
+        results = allocate(self._c, self.classes, len(rows), scores, probabilities, False)
         self._classify_rows(rows, results, None)
         return results
 

@@ -2,21 +2,8 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
-
-from ._c import pointer
-from .results import Results
 
 _LEAST_VALUES_A_THREAD = 1 << 19  # about half a millisecond: starting one takes a tenth of that
-
-
-def outputs_from(results: Results, start: int) -> tuple[Any, ...]:
-    """The host_outputs through which C fills the results from this one on."""
-    arrays = (results.answers, results.scores, results.probabilities, results.features)
-    return tuple(
-        pointer(None if array is None else array[start:], c_type)
-        for array, c_type in zip(arrays, ("host_answer", "int32_t", "float", "float"), strict=True)
-    )
 
 
 def thread_count() -> int:

@@ -94,19 +94,20 @@ class Results:
 
 def allocate(
     model: Any, classes: Array, size: int, scores: bool, probabilities: bool, features: bool
-) -> tuple[Results, Any]:
-    """Empty results, and the host_outputs through which C fills them."""
-    results = Results(
+) -> Results:
+    return Results(
         classes,
         np.empty(size, ANSWER),
         np.empty((size, model.column_count), np.int32) if scores else None,
         np.empty((size, model.class_count), np.float32) if probabilities else None,
         np.empty((size, model.feature_count), np.float32) if features else None,
     )
-    outputs = (
-        pointer(results.answers, "host_answer"),
-        pointer(results.scores, "int32_t"),
-        pointer(results.probabilities, "float"),
-        pointer(results.features, "float"),
+
+
+def outputs_from(results: Results, start: int = 0) -> tuple[Any, ...]:
+    """The host_outputs through which C fills the results from this one on."""
+    arrays = (results.answers, results.scores, results.probabilities, results.features)
+    return tuple(
+        pointer(None if array is None else array[start:], c_type)
+        for array, c_type in zip(arrays, ("host_answer", "int32_t", "float", "float"), strict=True)
     )
-    return results, outputs

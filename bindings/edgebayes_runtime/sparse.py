@@ -9,7 +9,7 @@ import numpy as np
 from ._c import Array, check, ffi, lib, pointer
 from .blob.sparse import MOST_NUMBERS, Sparse
 from .errors import InputError
-from .results import Results, allocate
+from .results import Results, allocate, outputs_from
 from .rows import narrowed
 
 if TYPE_CHECKING:
@@ -147,8 +147,8 @@ def dense_rows(model: "Model", inputs: Any) -> Array:
 def classify_sparse(model: "Model", inputs: Any, scores: bool, probabilities: bool) -> Results:
     rows = sparse_rows(inputs, cast(Sparse, model.contents.front_end))
     count = len(rows.starts) - 1
-    results, outputs = allocate(model._c, model.classes, count, scores, probabilities, False)
-    check(lib.host_classify_sparse(model._c, rows.for_c(), outputs))
+    results = allocate(model._c, model.classes, count, scores, probabilities, False)
+    check(lib.host_classify_sparse(model._c, rows.for_c(), outputs_from(results)))
     return results
 
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ._c import Array, check, ffi, lib, pointer
 from .errors import InputError
-from .parallel import in_parts, is_large, outputs_from
-from .results import Result, Results, allocate
+from .parallel import in_parts, is_large
+from .results import Result, Results, allocate, outputs_from
 
 if TYPE_CHECKING:
     from .model import Model
@@ -64,7 +64,7 @@ class Stream:
         signal = as_signal(samples, model.axes)
         with self._lock:
             most = (self._c.filled + len(signal)) // self._c.slot_instants
-            results, _ = allocate(model._c, model.classes, most, *self._wanted)
+            results = allocate(model._c, model.classes, most, *self._wanted)
             results = replace(results, ends=np.empty(most, np.int64))
             if is_large(signal.size) and model.window and not self._c.state:
                 self._take_in_parts(signal, results)
@@ -105,8 +105,8 @@ class Stream:
         """Ends the signal, and answers its unfinished last window if it has one."""
         model = self._model
         with self._lock:
-            results, outputs = allocate(model._c, model.classes, 1, *self._wanted)
-            count = check(lib.host_flush(self._c, outputs))
+            results = allocate(model._c, model.classes, 1, *self._wanted)
+            count = check(lib.host_flush(self._c, outputs_from(results)))
             return replace(results, ends=np.array([self._instants])).first(count)
 
     def set_speed(self, rpm: float | None) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._c import Array, check, ffi, lib, pointer
-from .parallel import in_parts, outputs_from
-from .results import Results, allocate
+from .parallel import in_parts
+from .results import Results, allocate, outputs_from
 
 if TYPE_CHECKING:
     from .model import Model
@@ -74,7 +74,7 @@ class TextRows:
 
 
 def classify_texts(model: "Model", rows: TextRows, scores: bool, probabilities: bool) -> Results:
-    results, _ = allocate(model._c, model.classes, len(rows), scores, probabilities, False)
+    results = allocate(model._c, model.classes, len(rows), scores, probabilities, False)
     terms = np.empty((len(rows), 2), np.uint32)
 
     def classify(start: int, stop: int) -> None:
