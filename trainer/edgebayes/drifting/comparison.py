@@ -14,7 +14,7 @@ from .expectation import Expectation
 from .features import Feature, any_differs, feature_alerts
 from .findings import KINDS, Alert, ClassShare, Drift
 from .labels import separation_alerts
-from .signals import signal_alerts
+from .signals import doubtful_gains, signal_alerts
 from .watching import scored_features
 
 _LARGE_CHANGE = (0.5, 0.9)
@@ -124,7 +124,7 @@ def compare(
         counters.inputs,
         reference.inputs,
         sorted(alerts, key=lambda alert: KINDS.index(alert.kind)),
-        [*filter(None, [too_little]), *_limits(expected, counters)],
+        [*filter(None, [too_little]), *doubtful_gains(features), *_limits(expected, counters)],
         too_little is None,
         _is_same(reference, counters, features),
         [ClassShare(*one) for one in classes],

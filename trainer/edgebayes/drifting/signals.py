@@ -13,11 +13,31 @@ _FALSE_ALARMS = 0.005
 _LEAST_GAIN_DB, _LEAST_MOVE_DB = 3.0, 2.0
 
 
+def _usual_level(gauge: Feature) -> float:
+    """Louder classes are no change of gain, so this is the level of the classes that were given."""
+    levels = gauge.expected.reference.gauge_levels[gauge.index]
+    return float(as_shares(gauge.counters.classes) @ levels)
+
+
+def _gauges(features: Sequence[Feature]) -> list[Feature]:
+    gauges = (one for one in features if one.index < len(one.expected.reference.gauge_levels))
+    return [gauge for gauge in gauges if gauge.counts.any()]
+
+
+def doubtful_gains(features: Sequence[Feature]) -> Iterator[str]:
+    for gauge in _gauges(features):
+        shift = gauge.levels[1] - _usual_level(gauge)
+        if abs(shift) >= _LEAST_GAIN_DB and not _gain(gauge):
+            yield (
+                f"The signal's level ({gauge.name}) differs by {shift:+.1f} dB, but recordings "
+                "vary too much, for so few, to tell that from chance."
+            )
+
+
 def _gain(gauge: Feature) -> Alert | None:
-    """Louder classes are no change of gain, so the level is held against that of the answers."""
     expected, classes = gauge.expected, gauge.counters.classes
     reference = expected.reference
-    usual = float(as_shares(classes) @ reference.gauge_levels[gauge.index])
+    usual = _usual_level(gauge)
     shift = gauge.levels[1] - usual
     dependence = reference.gauge_dependences[gauge.index]
     counts = (
@@ -65,8 +85,7 @@ def _summed_up(moved: Sequence[tuple[Feature, Alert]], watched: int) -> Alert:
 
 
 def signal_alerts(features: Sequence[Feature]) -> Iterator[Alert]:
-    gauges = features[: len(features[0].expected.reference.gauge_levels)] if features else []
-    gains = [alert for gauge in gauges if gauge.counts.any() and (alert := _gain(gauge))]
+    gains = [alert for gauge in _gauges(features) if (alert := _gain(gauge))]
     yield from gains
     explained = [0.0, *(alert.seen - alert.usual for alert in gains)]
     moved = []
