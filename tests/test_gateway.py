@@ -364,6 +364,10 @@ def test_a_wav_file_is_refused(model, simulated):
     assert_refused(cli("play", wav, "--rate", 48000), "48000")
 
 
+def test_text_is_not_taken_for_raw_floats(model):
+    assert b"give --format text" in attempt(b"0.125\n-0.5\n" * 100, model, *AT_SPEED).stderr
+
+
 def test_sdk_leaves_a_static_program_whose_example_settings_work(model, tmp_path):
     made = edgebayes.sdk(tmp_path / "sdk", target="host")
     assert made.gateway == str(tmp_path / "sdk/edgebayes-gateway")

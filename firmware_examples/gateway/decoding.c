@@ -1,6 +1,7 @@
 /* Bytes to instants, speeds and gaps. */
 #include "gateway.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -193,6 +194,16 @@ void split_lines(Gateway *gateway, Unfinished *line, const uint8_t *bytes, size_
     }
 }
 
+/* A live signal's floats are never all printable for this long. */
+static int looks_like_text(const uint8_t *bytes, size_t size) {
+    const size_t judged = 256;
+    size_t at = 0;
+    while (at < size && at < judged && (isprint(bytes[at]) || isspace(bytes[at]))) {
+        at++;
+    }
+    return at == judged && memchr(bytes, '\n', judged) != NULL;
+}
+
 void decode(Gateway *gateway, const uint8_t *bytes, size_t size) {
     Decoder *decoder = &gateway->decoder;
     if (!decoder->has_begun && size >= 12 && memcmp(bytes, "RIFF", 4) == 0 &&
@@ -201,6 +212,10 @@ void decode(Gateway *gateway, const uint8_t *bytes, size_t size) {
                "arecord `-t raw`");
     }
     const int is_text = gateway->settings.format.kind == FORMAT_TEXT || !takes_samples(gateway);
+    if (!decoder->has_begun && !is_text && gateway->settings.format.kind == FORMAT_FLOAT &&
+        looks_like_text(bytes, size)) {
+        refuse("the input is text, not raw samples: give --format text");
+    }
     if (!decoder->has_begun && is_text && size >= 2 && (bytes[0] ^ bytes[1]) == 1 &&
         bytes[0] >= 0xfe) {
         refuse("the input is UTF-16: pipe it through `iconv -f UTF-16 -t UTF-8`");
