@@ -76,6 +76,31 @@ def test_numbers_as_people_write_them(text, value):
     np.testing.assert_equal(split(text.encode(), Dialect(";"), 1, 1)[0].numbers[0, 0], value)
 
 
+@pytest.mark.parametrize("separator", ";\t ")
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_many_rows_read_as_each_does_alone(separator, ending):
+    """A text of under 64 bytes is split without the fast path."""
+    random = np.random.default_rng(0)
+    parts = [*"0123456789" * 2, *"..,-+e? ", "NA", "x", "é", "\ufeff", '"a"']
+    cells = ["".join(random.choice(parts, size)) for size in random.integers(0, 9, 4000)]
+    rows = [separator.join(cells[at : at + 3 - (at % 11 == 0)]) for at in range(0, 3990, 3)]
+    dialect = Dialect(separator, header=rows[40].encode())
+    alone = [split((row + ending).encode(), dialect, 3, 1)[0] for row in rows]
+    together = split(ending.join([*rows, ""]).encode(), dialect, 3, len(rows))[0]
+    for field in ("numbers", "spellings", "counts"):
+        expected = np.concatenate([getattr(row, field) for row in alone])
+        np.testing.assert_array_equal(getattr(together, field), expected)
+    texts = np.concatenate([row.texts(np.s_[:]) for row in alone])
+    assert together.texts(np.s_[:]).tolist() == texts.tolist()
+
+
+@given(st.integers(-(10**8), 10**8), st.integers(0, 8), st.sampled_from(".,"))
+def test_short_numbers_are_exactly_those_of_float(digits, decimals, mark):
+    text = f"{digits / 10**decimals:.{decimals}f}"
+    line = f"some words;{text.replace('.', mark)}\n"
+    assert split(line.encode(), Dialect(";"), 2, 1)[0].numbers[0, 1] == float(text)
+
+
 def test_stray_quotes_swallow_no_rows():
     rows = [["ham", '"Hello there'], ["spam", '"Win" now'], ["ham", '"a'], ["ham", 'bye"']]
     assert texts_of("\n".join(map("\t".join, rows)), "\t", 2) == rows
@@ -94,6 +119,7 @@ SEEDS = [
     b'\x90a,b\n"1,234.5","x ""y""\r\n",-1e5\n(12),\xe2\x88\x921,\xef\xbc\x91\n',
     b"\x512024-01-31 11:59:59,5 PM;1.234.567;1\xc2\xa0234,5\n12 g;?\n",
     b'\x72-$1.5\t"a\nb\tc"\n\xef\xbb\xbf$0.12345678901234567890123\n',
+    b"\x50" + b"-1.25,north\r\n12, NA\n,0.5\na,b\n" * 5,
 ]
 
 

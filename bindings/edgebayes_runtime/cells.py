@@ -81,7 +81,7 @@ class Cells:
 
     def texts(self, where: Any) -> Array:
         texts, codes = self.distinct(where)
-        return np.fromiter(texts, object, len(texts))[codes]
+        return np.fromiter(texts, object, len(texts)).take(codes)
 
     def clocks(self, column: int) -> Array:
         """Times such as 2024-01-31 12:00:00.25, as seconds; NaN for other cells."""

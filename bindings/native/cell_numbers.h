@@ -24,22 +24,37 @@ static inline const char *read_digits(const char *at, uint64_t *digits) {
     return at;
 }
 
-/* The same, eight bytes at a time while that many lie before `end`: a loop over digits would
- * mispredict each number's length. */
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+/* The first in the lowest place, and each digit as its value. */
+static inline uint64_t eight_bytes(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, 8);
+    word = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
+    return word ^ EACH_BYTE * '0';
+}
+
+/* The top bit of each such byte; past the first of them, perhaps of others too. */
+static inline uint64_t non_digits(uint64_t word) {
+    return (word | (word + EACH_BYTE * (128 - 10))) & EACH_BYTE * 128;
+}
+
+static inline uint32_t eight_digits(uint64_t word) {
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+/* As read_digits, but eight bytes at a time while that many lie before `end`: a loop over digits
+ * would mispredict each number's length. */
 static inline const char *read_many_digits(const char *at, const char *end, uint64_t *digits) {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    while (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8) {
-        uint64_t word;
-        memcpy(&word, at, 8);
-        word ^= ones * '0';
-        const uint64_t others = (word | (word + ones * (128 - 10))) & ones * 128;
+    while (end - at >= 8) {
+        const uint64_t word = eight_bytes(at), others = non_digits(word);
         const int count = others ? __builtin_ctzll(others) / 8 : 8;
-        word = word << (32 - 4 * count) << (32 - 4 * count);
-        word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
-        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
-        *digits = *digits * powers[count] + (uint32_t)(word * 10000 + (word >> 32));
+        *digits =
+            *digits * powers[count] + eight_digits(word << (32 - 4 * count) << (32 - 4 * count));
         at += count;
         if (others) {
             return at;
@@ -77,6 +92,38 @@ static inline double times_ten_to(uint64_t digits, int64_t exponent) {
         value = exponent < 0 ? value / power : value * power;
     }
     return (double)value;
+}
+
+/* The commonest cells, such as 12 or -0.25, of up to eight bytes after the sign. Eight bytes before
+ * `end` must be readable. Any other cell is left to read_plain, with which this agrees. */
+__attribute__((always_inline)) static inline bool read_short(const char *at, const char *end,
+                                                             number *found) {
+    static const double divisors[2][8] = {{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7},
+                                          {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}};
+    const bool is_negative = *at == '-';
+    at += is_negative;
+    const size_t size = (size_t)(end - at);
+    if (size - 1 >= 8) {
+        return false;
+    }
+    uint64_t word = eight_bytes(end - 8) & UINT64_MAX << (64 - 8 * size);
+    const uint64_t others = non_digits(word);
+    size_t decimals = 0;
+    if (others == 0) {
+        found->spelling = (size > 1) & (*at == '0') ? HOST_CODE : HOST_WHOLE;
+    } else {
+        decimals = 7 - (size_t)__builtin_ctzll(others) / 8;
+        const char mark = (end - decimals)[-1];
+        if ((others & (others - 1)) || !(mark == '.' ? size > 1 : mark == ',' && decimals)) {
+            return false;
+        }
+        word = (word & ~(others * 2 - 1)) | (word & ((others >> 7) - 1)) << 8;
+        const bool could_group = (decimals == 3) & (size - 5 < 3) & (*at != '0');
+        found->spelling = (host_spelling)(HOST_POINT + (mark == ',') +
+                                          could_group * (HOST_POINT_OR_GROUP - HOST_POINT));
+    }
+    found->value = eight_digits(word) / divisors[is_negative][decimals];
+    return true;
 }
 
 /* Such as -12.5e3, with `comma` as a second decimal mark. Returns its end, or NULL. */

@@ -1,19 +1,17 @@
 #include "host_cells.h"
 #include "cell_numbers.h"
 
-enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4, SHORT_CELL = 12, LONGEST_MARKER = 4 };
+enum { SHORT_CELL = 12, LONGEST_MARKER = 4, STOP_SPAN = 64 };
+
+/* What a byte means. */
+enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4, STARTS_WORD = 8, STARTS_ODDLY = 16 };
 
 typedef struct {
-    const char *end;
+    const char *text, *end;
     bool is_last;
     const host_dialect *dialect;
     uint8_t roles[256];
 } splitter;
-
-typedef struct {
-    const char *end, *next; /* next: its separator, its line's end or the text's */
-    number content;
-} cell;
 
 static inline bool has_role(const splitter *with, const char *at, int role) {
     return with->roles[(unsigned char)*at] & role;
@@ -90,92 +88,191 @@ static const char *closing_quote(const splitter *with, const char *opening) {
     return closes && !(with->dialect->separator == '\t' && holds_rows(opening, at)) ? at : NULL;
 }
 
-static inline void store(host_cells *cells, size_t index, uint32_t start, uint32_t end,
-                         number content) {
-    cells->spans[2 * index] = start;
-    cells->spans[2 * index + 1] = end;
-    cells->numbers[index] = content.value;
-    cells->spellings[index] = (uint8_t)content.spelling;
+/* Sets what lies between a cell's quotes, and returns whether it has any. */
+static inline bool content_of(const char *text, const uint32_t *span, const char **start,
+                              const char **end) {
+    const bool is_quoted = span[0] < span[1] && text[span[0]] == '"' && !(span[1] >> 31);
+    *start = text + span[0] + is_quoted;
+    *end = text + (span[1] & INT32_MAX);
+    return is_quoted;
 }
 
-/* Any cell but a plain number. */
-__attribute__((noinline)) static cell split_other(const splitter *with, const char *at) {
-    const char *const start = at;
-    const uint64_t *const markers = with->dialect->markers;
-    const char *quote = *at == '"' && with->dialect->has_quotes ? closing_quote(with, at) : NULL;
-    if (quote == with->end) {
-        return (cell){quote, quote, {NAN, HOST_EMPTY}};
+static void assign_roles(splitter *with) {
+    const char separator = with->dialect->separator;
+    for (int byte = 0; byte < 256; byte++) {
+        const char c = (char)byte;
+        const bool is_odd = is_padding(c) || c == '"' || c == '\xef'; /* of a byte-order mark */
+        with->roles[byte] = is_odd ? STARTS_ODDLY : is_number_like(c) ? 0 : STARTS_WORD;
     }
+    for (const uint64_t *marker = with->dialect->markers; *marker; marker++) {
+        with->roles[*marker & 255] &= (uint8_t)~STARTS_WORD;
+        with->roles[*marker & 255 & ~32u] &= (uint8_t)~STARTS_WORD;
+    }
+    with->roles[' '] = with->roles['\t'] = STARTS_ODDLY | BLANK | (separator == ' ') * ENDS_CELL;
+    if (separator != ' ') {
+        with->roles[(unsigned char)separator] = ENDS_CELL;
+    }
+    with->roles['\r'] = with->roles['\n'] = ENDS_CELL | ENDS_ROW;
+}
+
+static inline bool is_header(const host_dialect *dialect, const char *row, const char *end) {
+    return (size_t)(end - row) == dialect->header_length && *row == *dialect->header &&
+           memcmp(row, dialect->header, dialect->header_length) == 0;
+}
+
+static inline const char *after_line_end(const char *at) {
+    return at + 1 + (at[0] == '\r' && at[1] == '\n');
+}
+
+/* Sets the span of any cell. Returns its separator, its line's end or the text's. */
+static const char *split_cell(const splitter *with, const char *at, uint32_t *span) {
+    const char *const start = at = after_blanks(with, at);
+    const char *quote = *at == '"' && with->dialect->has_quotes ? closing_quote(with, at) : NULL;
+    span[0] = (uint32_t)(start - with->text);
     if (quote != NULL) {
-        at = ends_cell(with, quote + 1) ? quote + 1 : after_blanks(with, quote + 1);
-        return (cell){quote, at, read_cell(start + 1, quote, markers)};
+        span[1] = (uint32_t)(quote - with->text);
+        at = quote + (quote < with->end);
+        return ends_cell(with, at) ? at : after_blanks(with, at);
     }
     const char stops[] = {'\n', '\r', with->dialect->separator,
                           with->dialect->separator == ' ' ? '\t' : '\0', '\0'};
     while (!ends_cell(with, at)) {
         at += at - start < SHORT_CELL ? 1 : 1 + strcspn(at + 1, stops);
     }
-    return (cell){at, at, read_cell(start, at, markers)};
+    /* A quote that is just a character is marked by the end's top bit. */
+    span[1] = (uint32_t)(at - with->text) | (uint32_t)(*start == '"') << 31;
+    return at;
+}
+
+/* Adds any row, unless it is empty or the header. Returns the next; NULL if it is not whole yet. */
+static const char *split_row(const splitter *with, const char *row, host_cells *cells) {
+    const bool by_blanks = with->dialect->separator == ' ';
+    uint32_t *const spans = cells->spans + 2 * cells->rows * cells->width;
+    uint32_t count = 0, filled = 0, beyond[2];
+    row += prefix_length(row, with->end, "\xef\xbb\xbf");
+    const char *at = row, *start, *end;
+    for (;; at += !by_blanks) {
+        uint32_t *const span = count < cells->width ? spans + 2 * (size_t)count : beyond;
+        at = split_cell(with, at, span);
+        content_of(with->text, span, &start, &end);
+        trim(&start, &end);
+        count++;
+        filled = start < end ? count : filled;
+        at = by_blanks ? after_blanks(with, at) : at;
+        if (has_role(with, at, ENDS_ROW) || at == with->end) {
+            break;
+        }
+    }
+    if (at == with->end && !with->is_last) {
+        return NULL;
+    }
+    if (filled && !is_header(with->dialect, row, at)) {
+        for (size_t i = 2 * (size_t)count; i < 2 * cells->width; i++) {
+            spans[i] = 0;
+        }
+        cells->counts[2 * cells->rows] = count;
+        cells->counts[2 * cells->rows++ + 1] = filled;
+    }
+    return at == with->end ? at : after_line_end(at);
+}
+
+/* A bit for each of the next STOP_SPAN bytes that ends a cell. */
+static inline uint64_t stops_at(const char *at, char separator) {
+    typedef char sixteen __attribute__((vector_size(16)));
+    const sixteen bits = {1, 2, 4, 8, 16, 32, 64, '\x80', 1, 2, 4, 8, 16, 32, 64, '\x80'};
+    const char other = separator == ' ' ? '\t' : separator;
+    uint64_t stops = 0, halves[2];
+    for (int first = 0; first < STOP_SPAN; first += 16) {
+        sixteen c;
+        memcpy(&c, at + first, sizeof c);
+        c = (sixteen)((c == separator) | (c == other) | (c == '\n') | (c == '\r')) & bits;
+        memcpy(halves, &c, sizeof halves);
+        /* Each product sums eight bytes. */
+        stops |= (halves[0] * EACH_BYTE >> 56 | halves[1] * EACH_BYTE >> 56 << 8) << first;
+    }
+    return stops;
+}
+
+/* As split_row, but several times as fast, for as long as rows fill the width and have no quoted
+ * cell. Returns the first that is left. */
+__attribute__((noinline)) static const char *split_plain_rows(const splitter *with, const char *row,
+                                                              host_cells *cells) {
+    const char *const text = with->text, *start = row;
+    const size_t width = cells->width;
+    uint32_t *span = cells->spans + 2 * cells->rows * width, *row_end = span + 2 * width;
+    for (const char *from = row; with->end - from > STOP_SPAN; from += STOP_SPAN) {
+        for (uint64_t left = stops_at(from, with->dialect->separator); left; left &= left - 1) {
+            const char *const end = from + __builtin_ctzll(left);
+            if (has_role(with, start, STARTS_ODDLY) &&
+                has_role(with, start = after_blanks(with, start), STARTS_ODDLY)) {
+                return row;
+            }
+            if (end < start) {
+                continue;
+            }
+            *span++ = (uint32_t)(start - text);
+            *span++ = (uint32_t)(end - text);
+            if (!has_role(with, end, ENDS_ROW) && span < row_end) {
+                start = end + 1;
+                continue;
+            }
+            if (!has_role(with, end, ENDS_ROW) || span < row_end || start == end ||
+                is_header(with->dialect, row, end)) {
+                return row;
+            }
+            cells->counts[2 * cells->rows] = cells->counts[2 * cells->rows + 1] = (uint32_t)width;
+            start = row = after_line_end(end);
+            row_end += 2 * width;
+            if (++cells->rows == cells->most_rows) {
+                return row;
+            }
+        }
+    }
+    return row;
+}
+
+__attribute__((noinline)) static number read_span(const splitter *with, const uint32_t *span) {
+    const char *start, *end;
+    number found;
+    const bool is_quoted = content_of(with->text, span, &start, &end);
+    if (is_quoted && read_plain(start, with->end, ',', &found) == end) {
+        return found;
+    }
+    return read_cell(start, end, with->dialect->markers);
+}
+
+/* Apart from the splitting, so that each loop's state fits into registers. */
+__attribute__((noinline)) static void read_spans(const splitter *with, const host_cells *cells) {
+    const char *const text = with->text, comma = with->dialect->separator == ',' ? '.' : ',';
+    const uint32_t *span = cells->spans, *const last = span + 2 * cells->rows * cells->width;
+    double *value = cells->numbers;
+    uint8_t *spelling = cells->spellings;
+    for (; span < last; span += 2) {
+        const char *const start = text + span[0], *const end = text + (span[1] & INT32_MAX);
+        number found = {NAN, HOST_WORD};
+        if (start == end) {
+            found.spelling = HOST_EMPTY;
+        } else if (!has_role(with, start, STARTS_WORD) &&
+                   !(end - text >= 8 && read_short(start, end, &found)) &&
+                   read_plain(start, with->end, comma, &found) != end) {
+            found = read_span(with, span);
+        }
+        *value++ = found.value;
+        *spelling++ = (uint8_t)found.spelling;
+    }
 }
 
 size_t host_split_cells(const char *text, size_t length, int is_last, const host_dialect *dialect,
                         host_cells *cells) {
-    splitter with = {text + length, is_last != 0, dialect, {0}};
-    const bool by_blanks = dialect->separator == ' ';
-    const char comma = dialect->separator == ',' ? '.' : ',';
-    with.roles[' '] = with.roles['\t'] = by_blanks ? BLANK | ENDS_CELL : BLANK;
-    if (!by_blanks) {
-        with.roles[(unsigned char)dialect->separator] = ENDS_CELL;
+    splitter with = {text, text + length, is_last != 0, dialect, {0}};
+    assign_roles(&with);
+    const char *row = text, *next = text;
+    for (cells->rows = 0; next != NULL && next < with.end && cells->rows < cells->most_rows;) {
+        row = split_plain_rows(&with, next, cells);
+        next = cells->rows < cells->most_rows ? split_row(&with, row, cells) : row;
     }
-    with.roles['\r'] = with.roles['\n'] = ENDS_CELL | ENDS_ROW;
-
-    host_cells out = *cells;
-    const char *row = text;
-    for (out.rows = 0; row < with.end && out.rows < out.most_rows;) {
-        row += *row == '\xef' ? prefix_length(row, with.end, "\xef\xbb\xbf") : 0;
-        const char *at = row;
-        const size_t first = out.rows * out.width;
-        uint32_t count = 0, filled = 0;
-        for (;; at += !by_blanks) {
-            const char *const start = after_blanks(&with, at);
-            number content;
-            at = read_plain(start, text + length, comma, &content);
-            uint32_t end = (uint32_t)((uintptr_t)at - (uintptr_t)text);
-            if (at == NULL || !has_role(&with, at, ENDS_CELL)) {
-                const cell own = split_other(&with, start);
-                /* A quote that is just a character is marked by the end's top bit. */
-                end = (uint32_t)(own.end - text) | (uint32_t)(*start == '"' && *own.end != '"')
-                                                       << 31;
-                at = own.next;
-                content = own.content;
-            }
-            if (count < out.width) {
-                store(&out, first + count, (uint32_t)(start - text), end, content);
-            }
-            count++;
-            filled = content.spelling != HOST_EMPTY ? count : filled;
-            at = by_blanks ? after_blanks(&with, at) : at;
-            if (has_role(&with, at, ENDS_ROW) || at == with.end) {
-                break;
-            }
-        }
-        if (at == with.end && !is_last) {
-            break;
-        }
-        const size_t size = (size_t)(at - row);
-        const bool is_header = size == dialect->header_length && *row == *dialect->header &&
-                               memcmp(row, dialect->header, size) == 0;
-        if (filled && !is_header) {
-            for (size_t column = count; column < out.width; column++) {
-                store(&out, first + column, 0, 0, (number){NAN, HOST_EMPTY});
-            }
-            out.counts[2 * out.rows] = count;
-            out.counts[2 * out.rows++ + 1] = filled;
-        }
-        row = at + (at < with.end) + (at[0] == '\r' && at[1] == '\n');
-    }
-    cells->rows = out.rows;
-    return (size_t)(row - text);
+    read_spans(&with, cells);
+    return (size_t)((next ? next : row) - text);
 }
 
 void host_tally_cells(const uint8_t *spellings, size_t rows, size_t width, int64_t *tally) {
@@ -184,15 +281,6 @@ void host_tally_cells(const uint8_t *spellings, size_t rows, size_t width, int64
             tally[column * HOST_SPELLINGS + *spellings++]++;
         }
     }
-}
-
-/* Sets what lies between a cell's quotes, and returns whether it has any. */
-static inline bool content_of(const char *text, const uint32_t *span, const char **start,
-                              const char **end) {
-    const bool is_quoted = span[0] < span[1] && text[span[0]] == '"' && !(span[1] >> 31);
-    *start = text + span[0] + is_quoted;
-    *end = text + (span[1] & INT32_MAX);
-    return is_quoted;
 }
 
 void host_read_amounts(const char *text, host_cells *cells, size_t column, const char *prefix,
@@ -267,16 +355,26 @@ void host_read_clocks(const char *text, const uint32_t *spans, size_t count, dou
     }
 }
 
-static inline size_t hash_of(const char *at, const char *end) {
-    uint64_t hash = 0, word;
-    for (; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
-        hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+/* The last bytes, up to eight, with zeros for those before `start`. */
+static inline uint64_t tail_of(const char *text, const char *start, const char *end) {
+    const ptrdiff_t size = end - start < 8 ? end - start : 8;
+    if (end - text >= 8 && size > 0) {
+        return eight_bytes(end - 8) & UINT64_MAX << (64 - 8 * size);
     }
-    for (word = 0; at < end; at++) {
-        word = word << 8 | (unsigned char)*at;
+    uint64_t tail = 0;
+    for (; start < end; start++) {
+        tail = tail >> 8 | (uint64_t)(unsigned char)(*start ^ '0') << 56;
     }
-    return (size_t)((hash ^ hash >> 29 ^ word) * UINT64_C(0x9E3779B97F4A7C15) >> 36);
+    return tail;
+}
+
+static inline size_t hash_of(const char *at, const char *end, uint64_t tail) {
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = (tail ^ tail >> 32) * odd;
+    for (; end - at > 8; at += 8) {
+        hash = (hash ^ hash >> 29 ^ eight_bytes(at)) * odd;
+    }
+    return (size_t)(hash >> 36);
 }
 
 /* Without padding, NULs or doubled quotes, and with one kind of line end. */
@@ -304,7 +402,8 @@ size_t host_distinct_cells(const char *text, const uint32_t *spans, size_t count
     for (size_t i = 0; i < count; i++) {
         const char *start, *end, *other, *other_end;
         const bool is_quoted = content_of(text, spans + 2 * i, &start, &end);
-        for (size_t slot = hash_of(start, end);; slot++) {
+        const uint64_t tail = tail_of(text, start, end);
+        for (size_t slot = hash_of(start, end, tail);; slot++) {
             uint32_t *const seen = slots + (slot & (slot_count - 1));
             if (*seen == 0) {
                 *seen = (uint32_t)i + 1;
@@ -314,8 +413,8 @@ size_t host_distinct_cells(const char *text, const uint32_t *spans, size_t count
             }
             if (content_of(text, spans + 2 * (size_t)(*seen - 1), &other, &other_end) ==
                     is_quoted &&
-                other_end - other == end - start &&
-                memcmp(other, start, (size_t)(end - start)) == 0) {
+                other_end - other == end - start && tail_of(text, other, other_end) == tail &&
+                (end - start <= 8 || memcmp(other, start, (size_t)(end - start)) == 0)) {
                 codes[i] = codes[*seen - 1];
                 break;
             }
