@@ -126,6 +126,7 @@ def test_a_workbook_gives_its_longest_sheet_or_the_one_named(tmp_path):
         ("cp1251", ["норма", "дефект"]),
         ("cp1250", ["łożysko", "uszkodzone"]),
         ("cp1252", ["Süd", "défaut"]),
+        ("cp1252", ["température", "m/s²", "usé"]),
         ("cp1252", ["20 °C or so", "µm"]),
     ],
 )
@@ -151,6 +152,15 @@ def test_an_encoding_that_could_be_either_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("chardet.detect_all", lambda *_, **__: guesses)
     with pytest.raises(InputError, match=r"--encoding gb18030 for '内圈' or cp949 for '.+'"):
         open_table(written(tmp_path, "x,label\n1,内圈\n".encode("gbk")))
+
+
+@pytest.mark.parametrize("rows", [20_000, 30_000, 900_000])
+def test_chunks_that_are_read_during_the_survey_join_the_others(tmp_path, rows):
+    lines = "".join(f"{i}.25,{'abc'[i % 3] * 9}\n" for i in range(rows))
+    chunks = list(open_table(written(tmp_path, f"x,label\n{lines}Source: us\n")).chunks())
+    assert [one.first_row for one in chunks] == [int(one.columns[0][0]) for one in chunks]
+    read = np.concatenate([one.columns[0] for one in chunks])
+    np.testing.assert_array_equal(read, np.arange(rows) + 0.25)
 
 
 def test_the_first_foreign_word_may_come_late(tmp_path):

@@ -33,7 +33,7 @@ from .text_file import TextFile, open_text
 log = logging.getLogger("edgebayes")
 
 MAX_COLUMNS = 65_536
-_KEPT_BLOCKS = 16  # a file of no more is split only once
+_KEPT_BLOCKS = 16  # are split only once
 _PART_BYTES = 64 << 20
 
 
@@ -76,8 +76,9 @@ class Delimited(StoredTable):
     def _place(self, start: int, cells: Cells, row: int) -> str:
         return f"{self.source}: line {self._file.line_at(start + cells.start(row))}"
 
-    def _blocks(self, are_samples: bool = False) -> Iterator[Block]:
-        blocks = row_blocks(self._file, self._dialect, self.width, self._start, self._stop)
+    def _blocks(self, are_samples: bool = False, first_byte: int = 0) -> Iterator[Block]:
+        first_byte = max(first_byte, self._start)
+        blocks = row_blocks(self._file, self._dialect, self.width, first_byte, self._stop)
         for start, cells in blocks:
             if cells.counts[:, 0].min() < self.width or cells.counts[:, 1].max() > self.width:
                 cells = self._regular(start, cells, are_samples)
@@ -109,7 +110,7 @@ class Delimited(StoredTable):
                     "the decimal mark with --decimal"
                 )
 
-    def _surveyed(self, see: Callable[[Cells, int], None] | None = None) -> _Survey:
+    def _surveyed(self, see: Callable[[Block, int], None] | None = None) -> _Survey:
         if self._survey is not None:
             return self._survey
         if self.width > MAX_COLUMNS:
@@ -127,7 +128,7 @@ class Delimited(StoredTable):
                 short = rows + is_short.argmax(), self._place(start, cells, int(is_short.argmax()))
             last = [*last[-1:], (start, cells[-MOST_FOOTER_ROWS:])]
             if see:
-                see(cells, rows)
+                see((start, cells), rows)
             rows += len(cells)
         if not rows:
             raise InputError(f"{self.source}: the table has a header and no rows")
@@ -176,33 +177,39 @@ class Delimited(StoredTable):
             if index in as_text or not spelling.is_numeric[at]:
                 columns.append(cells.texts(np.s_[:, at]))
             else:
-                own = numbers[at]
+                own = numbers[at].copy()  # a view would keep the whole block alive
                 columns.append(numeric_column(cells, at, own) if has_others[at] else own)
         return Table(self.source, self.names, columns, self.has_header, row)
 
-    def _read_while_surveying(self, as_text: Collection[int], most: int) -> list[Table] | None:
-        """Reads as the first block suggests, which saves a pass if the whole file agrees."""
+    def _read_while_surveying(self, as_text: Collection[int], most: int) -> tuple[list[Table], int]:
+        """The first chunks, and the byte at which the others start. They are read as the first
+        block suggests, so there are none if the whole file disagrees."""
         chunks: list[Table] = []
+        starts: list[int] = []
         guesses: list[Spelling] = []
 
-        def read(cells: Cells, row: int) -> None:
+        def read(block: Block, row: int) -> None:
+            start, cells = block
+            starts.append(start)
             if not guesses:
                 guesses.append(settle(cells.tally, self._dialect.separator, self._decimal))
             if len(chunks) < most:
                 chunks.append(self._table(cells, guesses[0], as_text, row))
 
         survey = self._surveyed(read)
-        is_right = np.array_equal(guesses[0], survey.spelling)
-        return chunks if is_right and sum(map(len, chunks)) == survey.rows else None
+        if not np.array_equal(guesses[0], survey.spelling):
+            return [], 0
+        chunks = [one for one in chunks if one.first_row + len(one) <= survey.rows]  # no footer
+        return chunks, starts[len(chunks)] if len(chunks) < len(starts) else 0
 
     def _chunks(self, as_text: Collection[int], most_kept: int) -> Iterator[Table]:
-        if self._survey is None and (chunks := self._read_while_surveying(as_text, most_kept)):
-            yield from chunks
-            return
-        survey, row = self._surveyed(), self.first_row
-        for _, cells in self._blocks():
-            if len(cells := cells[: survey.rows - row]):
-                yield self._table(cells, survey.spelling, as_text, row)
+        kept, byte = ([], 0) if self._survey else self._read_while_surveying(as_text, most_kept)
+        survey, row = self._surveyed(), self.first_row + sum(map(len, kept))
+        while kept:
+            yield kept.pop(0)
+        for _, cells in self._blocks(first_byte=byte) if row < survey.rows else ():
+            if row < survey.rows:
+                yield self._table(cells[: survey.rows - row], survey.spelling, as_text, row)
             row += len(cells)
 
     def matrices(self) -> Iterator[Array]:

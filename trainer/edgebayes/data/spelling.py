@@ -96,8 +96,9 @@ def find_amounts(opening: Cells) -> dict[int, tuple[str, str]]:
 
 
 def numeric_column(cells: Cells, column: int, numbers: Array) -> Array:
-    """Floats, unless some cells are words or such codes as 007: those stay text."""
-    spellings, numbers = cells.spellings[:, column], numbers.copy()
+    """Floats, unless some cells are words or such codes as 007: those stay text. `numbers`
+    may be overwritten."""
+    spellings = cells.spellings[:, column]
     rows = np.flatnonzero((spellings == CODE) | ((spellings > EMPTY) & (spellings < WHOLE)))
     texts, codes = cells.distinct((rows, column))
     others = np.array([cell_text(text) for text in texts], object)
