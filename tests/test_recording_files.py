@@ -397,3 +397,29 @@ def test_the_example_of_the_manual(tmp_path):
         savemat(tmp_path / f"bearings/{label}/{number}.mat", variables)
     frame(signal[:3072, None], time=SECONDS).to_csv(tmp_path / "today.csv", index=False)
     assert "today.csv,0,0.0,worn," in run_commands(examples("docs/files.md", "sh")[0], tmp_path)
+
+
+@pytest.mark.parametrize("rate", [62.5, 12.5, 51.5])
+def test_a_rate_with_a_fraction_keeps_its_samples_and_its_time(tmp_path, caplog, rate):
+    random, seconds = np.random.default_rng(0), np.arange(4096) / rate
+    for number, haste in enumerate([1, 1.002, 0.998, 1] * 2):  # of each logger's clock
+        (folder := tmp_path / "set" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        signal = np.sin(rate * seconds * (1 + number % 2)) + random.normal(0, 0.1, len(seconds))
+        table = pd.DataFrame({"time_ms": 1000 * seconds * haste, "accX": signal})
+        table.to_csv(folder / f"{number}.csv", index=False)
+    model = edgebayes.train(tmp_path / "set", window=256).model
+    assert model.sample_rate == round(rate)
+    assert edgebayes.train(tmp_path / "set", window=256, rate=rate).model.blob == model.blob
+
+    np.save(tmp_path / "bare.npy", signal)
+    for path, options, haste in [
+        (folder / "7.csv", {}, 1),
+        (folder / "1.csv", {}, 1.002),
+        (tmp_path / "set/a/2.csv", {}, 0.998),
+        (tmp_path / "bare.npy", {"rate": rate}, 1),
+    ]:
+        starts = [one.details["start_s"] for one in edgebayes.predict(model, path, **options)]
+        assert starts == pytest.approx(haste * seconds[::256], rel=1e-5)
+        played = np.concatenate(list(edgebayes.play(path, rate=rate)))
+        assert len(played) == len(seconds)
+    assert "Resampling" not in caplog.text and "not used" not in caplog.text

@@ -110,7 +110,7 @@ __attribute__((always_inline)) static inline bool read_short(const char *at, con
     const uint64_t others = non_digits(word);
     size_t decimals = 0;
     if (others == 0) {
-        found->spelling = (size > 1) & (*at == '0') ? HOST_CODE : HOST_WHOLE;
+        found->spelling = ((size > 1) & (*at == '0')) ? HOST_CODE : HOST_WHOLE;
     } else {
         decimals = 7 - (size_t)__builtin_ctzll(others) / 8;
         const char mark = (end - decimals)[-1];

@@ -180,7 +180,7 @@ static const char *split_row(const splitter *with, const char *row, host_cells *
 static inline uint64_t stops_at(const char *at, char separator) {
     typedef char sixteen __attribute__((vector_size(16)));
     const sixteen bits = {1, 2, 4, 8, 16, 32, 64, '\x80', 1, 2, 4, 8, 16, 32, 64, '\x80'};
-    const char other = separator == ' ' ? '\t' : separator;
+    const char other = (char)(separator == ' ' ? '\t' : separator);
     uint64_t stops = 0, halves[2];
     for (int first = 0; first < STOP_SPAN; first += 16) {
         sixteen c;

@@ -99,24 +99,26 @@ def _blocks(
     return (np.hstack([as_floats(axis) for axis in axes]) for axes in zip(*streams, strict=True))
 
 
-def _is_near(rate: float, other: float | None) -> bool:
-    return other is not None and abs(rate / other - 1) <= RATE_TOLERANCE
+def _is_near(measured: float, rate: float, slack: float = 0) -> bool:
+    return abs(measured - rate) <= RATE_TOLERANCE * rate + slack
 
 
-def _rate(path: Path, signals: Signals, axes: int, reading: Reading) -> int:
+def _rates(path: Path, signals: Signals, axes: int, reading: Reading) -> tuple[int, float]:
+    """In whole hertz, and exactly."""
     rate = signals.rate or reading.rate
     if rate is None:
         raise InputError(
             f"{path}: {signals.instants:,} samples of {axes} ax{'ie'[axes > 1]}s, but "
             f"{signals.no_rate}; give it with --rate"
         )
-    if signals.is_rate_measured:
-        rate = next(
-            (r for r in (reading.rate, reading.model_rate) if r and _is_near(rate, r)), rate
-        )
     if not 1 <= rate < 2**31:
         raise InputError(f"{path}: its sample rate of {rate:g} Hz is not from 1 Hz to 2 GHz")
-    return round(round(rate, 2))
+    if signals.is_rate_measured and reading.rate and _is_near(rate, reading.rate):
+        rate = reading.rate
+    elif signals.is_rate_measured and reading.model_rate:
+        if _is_near(rate, reading.model_rate, 0.5):  # which may itself have been rounded
+            return reading.model_rate, rate
+    return round(round(rate, 2)), rate
 
 
 def recording_of(path: Path, found: Sequence[Signals], reading: Reading) -> Opened:
@@ -133,9 +135,9 @@ def recording_of(path: Path, found: Sequence[Signals], reading: Reading) -> Open
                 "length or rate, so they cannot be axes of one recording"
             )
     blocks = partial(_blocks, found, chosen, reading.scale)
-    rate = _rate(path, first, len(chosen), reading)
+    rate, exact = _rates(path, first, len(chosen), reading)
     recording = Recording(path, rate, len(chosen), first.instants, blocks, first.label)
-    return Opened(replace(recording, gaps=first.gaps), first)
+    return Opened(replace(recording, gaps=first.gaps, pace=exact / rate), first)
 
 
 def signals_in(path: Path, reading: Reading) -> Sequence[Signals]:
@@ -171,12 +173,12 @@ def as_one_set(opened: Sequence[Opened], reading: Reading) -> list[Recording]:
         raise InputError(
             f"--scale is for files of integers, and {opened[0].recording.path} is none"
         )
-    stated = [one.recording.rate for one in opened if not one.signals.is_rate_measured]
-    rates = sorted(stated or (one.recording.rate for one in opened))
-    usual = rates[(len(rates) - 1) // 2]
+    stated = [one for one in opened if not one.signals.is_rate_measured]
+    by_rate = sorted((one.recording for one in stated or opened), key=lambda one: one.exact_rate)
+    usual = by_rate[(len(by_rate) - 1) // 2]
     return [
-        replace(recording, rate=usual)
-        if signals.is_rate_measured and _is_near(recording.rate, usual)
+        replace(recording, rate=usual.rate, pace=recording.exact_rate / usual.rate)
+        if signals.is_rate_measured and _is_near(recording.exact_rate, usual.exact_rate)
         else recording
         for recording, signals in opened
     ]

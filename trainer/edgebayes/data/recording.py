@@ -23,7 +23,7 @@ class Gap(NamedTuple):
 @dataclass(frozen=True)
 class Recording:
     path: Path
-    rate: int
+    rate: int  # as models have it: in whole hertz
     axes: int
     instants: int
     # Streams blocks of this many instants, as float32 or full-scale int16 of shape (n, axes).
@@ -34,6 +34,15 @@ class Recording:
     elapsed_s: float | None = None  # how long the specimen had run at the start of the recording
     rul_s: float | None = None  # and how long it then had left
     gaps: tuple[Gap, ...] = ()  # which no window may span
+    pace: float = 1  # of the samples, against `rate`: 62.5 / 62 in a file of 62.5 Hz
+
+    @property
+    def exact_rate(self) -> float:
+        return self.rate * self.pace
+
+    @property
+    def seconds(self) -> float:
+        return self.instants / self.exact_rate
 
     @property
     def stretches(self) -> list[int]:

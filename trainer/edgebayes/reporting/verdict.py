@@ -65,7 +65,7 @@ def _data(survey: Survey) -> str:
     if not (recordings := survey.recordings):
         return f"The model's file scored {inputs} in the C runtime, as a device would."
     files = counted(len(recordings), _origin(survey) + "recording")
-    seconds = duration(sum(one.instants / one.rate for one in recordings))
+    seconds = duration(sum(one.seconds for one in recordings))
     return (
         f"The model's file scored {inputs} of {files} ({seconds}) in the C runtime, as a device "
         "would."

@@ -195,7 +195,7 @@ def _stretch_windows(
     """Takes the stretch twice, since resampling reads it twice."""
     stretch, again = stretches
     cut = _cut(recording, model, stretch.instants)
-    seconds = cut.window / model.sample_rate
+    seconds = cut.window / (model.sample_rate * recording.pace)
     faults: Iterator[int] = iter(())
     if recording.rate == model.sample_rate:
         blocks = stretch.blocks(_BLOCK_INSTANTS)
@@ -226,7 +226,7 @@ def windows_of(recording: Recording, model: Model) -> Iterator[Windows]:
     pairs = zip(recording.split(), recording.split(), strict=True)
     for gap, pair in zip([Gap(0, 0), *recording.gaps], pairs, strict=True):
         lost_s += gap.seconds
-        at_s = gap.instant / recording.rate + lost_s
+        at_s = gap.instant / recording.exact_rate + lost_s
         for windows in _stretch_windows(recording, model, pair, first, at_s):
             first = windows.first + len(windows)
             yield windows
