@@ -113,10 +113,10 @@ def _rates(path: Path, signals: Signals, axes: int, reading: Reading) -> tuple[i
         )
     if not 1 <= rate < 2**31:
         raise InputError(f"{path}: its sample rate of {rate:g} Hz is not from 1 Hz to 2 GHz")
-    if signals.is_rate_measured and reading.rate and _is_near(rate, reading.rate):
-        rate = reading.rate
-    elif signals.is_rate_measured and reading.model_rate:
-        if _is_near(rate, reading.model_rate, 0.5):  # which may itself have been rounded
+    if signals.is_rate_measured:
+        if reading.rate and _is_near(rate, reading.rate):
+            rate = reading.rate
+        elif reading.model_rate and _is_near(rate, reading.model_rate, 0.5):  # for its rounding
             return reading.model_rate, rate
     return round(round(rate, 2)), rate
 
