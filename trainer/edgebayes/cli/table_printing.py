@@ -32,12 +32,14 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
         print("Columns:", ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) + ".")
         listed = [one for one in listed if one.likelihood in ("ignored", "pair")][:_MOST_LISTED]
     if listed:
-        rows = [(column.name, column.likelihood, column.detail) for column in listed]
+        rows = [(one.name or "(no name)", one.likelihood, one.detail) for one in listed]
         table([("column", "likelihood", ""), *rows], "<")
     print(f"Method: {training.method}.")
     print(f"Leans on: {leading(training.ranking.overall)}.")
     top_terms(training.ranking.terms, _MOST_CLASSES_WITH_TERMS)
-    if result := training.held_out:
+    if len(training.class_rows) == 1:
+        print("There is only one class, so every row will get it. Is --label the right column?")
+    elif result := training.held_out:
         print(
             f"Held-out accuracy: {percent(result.accuracy)} ({HELD_OUT[training.held_out_by]}); "
             f"mean F1 {percent(result.f1)}; calibration error {result.calibration_error:.3f}."
@@ -45,7 +47,7 @@ def table_training(training: TableTraining, output: Path, budget: int) -> None:
     elif training.held_out_by == "none":
         print("Counts hold no rows to measure the accuracy on: use `evaluate`.")
     else:
-        print("There are too few rows or classes to measure the accuracy.")
+        print("There are too few rows to measure the accuracy.")
     if training.unlimited_accuracy is not None and training.model.text_count:
         accuracy = percent(training.unlimited_accuracy)
         print(f"The budget cost terms. With room for more the accuracy is {accuracy}.")
