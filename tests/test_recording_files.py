@@ -17,6 +17,7 @@ import edgebayes
 from benchmarks.reading_speed import peak_megabytes
 from edgebayes.data import dialect, open_data, open_recordings
 from edgebayes.data.recording import as_floats
+from edgebayes.data.stated_rate import stated_rate
 from edgebayes_runtime import InputError
 from support import assert_refused, cli
 from test_manual import examples, run_commands
@@ -423,3 +424,43 @@ def test_a_rate_with_a_fraction_keeps_its_samples_and_its_time(tmp_path, caplog,
         played = np.concatenate(list(edgebayes.play(path, rate=rate)))
         assert len(played) == len(seconds)
     assert "Resampling" not in caplog.text and "not used" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("title", "rate"),
+    {
+        "Sample rate: 2.5 MHz": 2_500_000,
+        "Sample rate,1,MS/s": 1_000_000,
+        "Sample rate: 48 kSa/s": 48_000,
+        "fs = 48k": 48_000,
+        "FS: 16 g\nODR: 6664 Hz": 6664,
+        "Sample rate: 800 Axes: 3": 800,
+        "Sample rate,800,Range,16": 800,
+        "Sample rate: 10 ms": None,
+        "Sample rate (ms): 10": None,
+        "Sample rate,10,milliseconds": None,
+    }.items(),
+)
+def test_a_stated_rate_is_read_with_its_unit(title, rate):
+    assert stated_rate(title) == rate
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("time (min)", SECONDS / 60),
+        ("time_h", SECONDS / 3600),
+        ("time of day", SECONDS + 80000),
+        ("time", 45000 + SECONDS / 86400),
+    ],
+)
+def test_time_in_minutes_hours_and_the_days_of_excel(tmp_path, name, times):
+    logged(columns={name: times})(tmp_path / "log.csv")
+    assert read(tmp_path / "log.csv")[0].rate == RATE
+
+
+def test_no_axis_is_lost_to_the_time_of_a_serial_monitor(tmp_path):
+    lines = (f"12:00:{i / 100:06.3f} -> {x},{y},{z}\n" for i, (x, y, z) in enumerate(SAMPLES))
+    (tmp_path / "log.txt").write_text("".join(lines))
+    with pytest.raises(InputError, match=r"line 1: .* a time and a value in one cell"):
+        open_recordings(tmp_path / "log.txt")

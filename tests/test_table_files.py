@@ -163,6 +163,26 @@ def test_chunks_that_are_read_during_the_survey_join_the_others(tmp_path, rows):
     np.testing.assert_array_equal(read, np.arange(rows) + 0.25)
 
 
+def test_r_writes_no_name_above_its_row_names(tmp_path):
+    text = '"x" "label"\n' + "".join(f'"{i + 1}" {i}.5 "{"ab"[i % 2]}"\n' for i in range(30))
+    table = open_table(written(tmp_path, text))
+    assert table.columns[table.require("x")].tolist() == [i + 0.5 for i in range(30)]
+
+
+def test_a_short_row_that_starts_with_a_hashtag_is_no_comment(tmp_path):
+    text = "text,label,note\n" + "a few words here,ham,x\n" * 9 + "# so, far\n#win it now,spam\n"
+    assert open_table(written(tmp_path, text)).texts(1) == ["ham"] * 9 + ["spam"]
+
+
+def test_no_column_is_left_out_in_silence(tmp_path, caplog):
+    assert len(open_table(written(tmp_path, "x,,label\n" + "1.5,,a\n" * 300 + "2,7,b\n"))) == 301
+    assert "column 2 has no name" in caplog.text
+
+
+def test_the_empty_rest_of_a_sector_does_not_make_a_file_binary(tmp_path):
+    assert len(open_table(written(tmp_path, csv(pumps()) + "\0" * 400))) == 60
+
+
 def test_the_first_foreign_word_may_come_late(tmp_path):
     text = "x,label\n" + "1.5,ok\n" * 400_000 + "2.5,défaut\n"
     assert open_table(written(tmp_path, text.encode("cp1252"))).texts(1)[-1] == "défaut"

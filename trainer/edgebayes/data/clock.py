@@ -16,14 +16,20 @@ _UNITS = {
     1e-6: r"[uµμ]s(ec)?|micros\w*|微秒",
     1e-3: r"ms(ec)?|millis\w*|毫秒",
     1.0: r"s|secs?|seconds?|秒",
+    60.0: r"mins?|minutes?|分钟?",
+    3600.0: r"h|hrs?|hours?|小时",
+    86400.0: r"days?",
 }
+_UNSTATED_UNITS = (1e-9, 1e-6, 1e-3, 1.0)
 UNIT_NAMES = {1e-9: "nanoseconds", 1e-6: "microseconds", 1e-3: "milliseconds", 1.0: "seconds"}
+UNIT_NAMES[86400.0] = "days"
 _TIME_NAME = re.compile(
     r"time|\bzeit|\btemps\b|tiempo|时间|時間|时刻|^(t|ts|epoch|elapsed|x value|date)\b|"
     r"^(micro|milli|nano)?s(ec(ond)?s?)?$|^[mu]s$"
 )
 _SPAN = 256  # ticks over which a clock's jitter evens out
 _DAY_S = 86400
+_EXCEL_DAYS = (36_526, 73_051)  # the years 2000 to 2099
 _SENSOR_RATES = (10, 60_000)  # Hz
 
 
@@ -37,7 +43,7 @@ def is_time_name(name: str) -> bool:
 
 def stated_unit(*texts: str) -> float | None:
     """In seconds, from a column's name or its cell in a row of units."""
-    words = _words(" ".join(texts)).split()
+    words = _words(re.sub(r"(?i)of.day|\w+(:\w+)+", "", " ".join(texts))).split()  # nor h:min:s
     found = (u for u, names in _UNITS.items() if any(re.fullmatch(names, word) for word in words))
     return next(found, None)
 
@@ -59,11 +65,15 @@ class Clock(NamedTuple):
     def likely_units(self, name: str, expected: Iterable[float | None]) -> list[float]:
         """Of a clock that states none. More than one is an open question."""
         for rate in filter(None, expected):
-            if fitting := [unit for unit in _UNITS if abs(self.rate(unit) / rate - 1) < 0.05]:
+            if fitting := [
+                unit for unit in _UNSTATED_UNITS if abs(self.rate(unit) / rate - 1) < 0.05
+            ]:
                 return fitting
-        if since_1970 := [unit for unit in _UNITS if 1e9 < self.first * unit < 4e9]:
+        if since_1970 := [unit for unit in _UNSTATED_UNITS if 1e9 < self.first * unit < 4e9]:
             return since_1970
         lowest, highest = _SENSOR_RATES
+        if _EXCEL_DAYS[0] < self.first < _EXCEL_DAYS[1] and self.rate(1) > highest:
+            return [_DAY_S]
         units = [unit for unit in (1e-3, 1e-6) if lowest <= self.rate(unit) <= highest]
         if name.lower() == "timestamp" and 1e-3 in units and self.rate(1e-3) < 50_000:
             return [1e-3]  # Edge Impulse's

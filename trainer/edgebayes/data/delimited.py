@@ -89,7 +89,12 @@ class Delimited(StoredTable):
 
     def _regular(self, start: int, cells: Cells, are_samples: bool) -> Cells:
         """Without comments. A row with too many cells would put them under the wrong names."""
-        cells = cells[~cells.start_with("#", np.s_[:, 0]) | (cells.counts[:, 0] == self.width)]
+        counts = cells.counts[:, 0]
+        is_comment = cells.start_with("#", np.s_[:, 0]) & (counts != self.width)
+        if not self.may_hold_samples:  # a text may start with a hashtag
+            rows = np.flatnonzero(is_comment & (counts > 1))
+            is_comment[rows] = [not (text or "")[1:2].isalnum() for text in cells.texts((rows, 0))]
+        cells = cells[~is_comment]
         for row in np.flatnonzero(cells.counts[:, 1] > self.width)[:2]:
             # Oscilloscopes add figures to the first line.
             if not are_samples or start + cells.start(row) > self._start:
@@ -142,6 +147,8 @@ class Delimited(StoredTable):
             spelling = settle(tally, self._dialect.separator, self._decimal)
         if short and short[0] < rows - count:
             log.warning("%s has too few cells; its last ones count as missing.", short[1])
+        for at in sorted(set(np.flatnonzero(tally[:, WORD:].any(axis=1))) - set(self._kept)):
+            log.warning("%s: column %d has no name, and is left out.", self.source, at + 1)
         starts = [one for one in starts if one[1] < rows - count]
         self._survey = _Survey(spelling, starts, rows - count)
         return self._survey
@@ -212,11 +219,20 @@ class Delimited(StoredTable):
                 yield self._table(cells[: survey.rows - row], survey.spelling, as_text, row)
             row += len(cells)
 
+    def _refuse_shared_clock(self, start: int, cells: Cells) -> None:
+        """Arduino's serial monitor puts its time into the first value's cell."""
+        if 0 in self.clocks and " -> " in (cell := cells.texts(np.s_[0, :1])[0] or ""):
+            raise InputError(
+                f"{self._place(start, cells, 0)}: {cell!r} is a time and a value in one cell; "
+                "replace each ' -> ' with the separator"
+            )
+
     def matrices(self) -> Iterator[Array]:
         """A recording needs no survey, if its first block shows what its marks mean."""
         spelling = None
-        for _, cells in self._blocks(are_samples=True):
+        for start, cells in self._blocks(are_samples=True):
             if spelling is None:
+                self._refuse_shared_clock(start, cells)
                 tally = cells.tally.copy()
                 tally[:, WORD], tally[:, WHOLE] = 0, 0
                 spelling = settle(tally, self._dialect.separator, self._decimal)

@@ -77,7 +77,9 @@ def find_encoding(source: str, pieces: Iterator[bytes], stated: str | None) -> s
     marked = next((name for mark, name in _MARKS.items() if opening.startswith(mark)), None)
     if declared := marked or stated:
         return codecs.lookup(declared).name
-    if len(re.findall(rb"[\0-\x08\x0e-\x1a]", head := opening[:4096])) > len(head) / 25:
+    head = opening[:4096]
+    written = head.rstrip(b"\0")  # loggers leave the rest of a sector empty
+    if len(re.findall(rb"[\0-\x08\x0e-\x1a]", written)) > len(written) / 25:
         return _detected(source, head, _WIDE)
     if not (sample := _unlike_utf_8(chain([opening], pieces))):
         return "utf-8"

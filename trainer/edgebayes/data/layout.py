@@ -150,6 +150,13 @@ def _commented_names(comment: str, width: int, separator: str) -> list[str] | No
     return [name.strip() for name in names] if len(names) == width > 1 else None
 
 
+def _has_row_names(body: Cells, width: int) -> bool:
+    """R writes them in quotes, and nothing above them."""
+    if not ((body.counts[:, 0] == width + 1) & body.start_with('"', np.s_[:, 0])).all():
+        return False
+    return len(body.distinct(np.s_[:, 0])[0]) == len(body) and bool(body.counts[:, 1].max() > width)
+
+
 def find_layout(source: str, cells: Cells, separator: str) -> Layout:
     """From the first rows that are not empty."""
     if not len(cells):
@@ -177,4 +184,6 @@ def find_layout(source: str, cells: Cells, separator: str) -> Layout:
     if first == len(cells):
         raise NoSamplesError(f"{source}: the table has a header and no rows")
     names = [text or "" for text in cells.texts(np.s_[header, :width])]
+    if separator != "," and _has_row_names(cells[first:], width):
+        names, width = ["", *names], width + 1
     return Layout(first, header, names, width, titles, units)

@@ -1,6 +1,5 @@
 """A table of samples, as loggers, oscilloscopes, Edge Impulse and NanoEdge AI write it."""
 
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,26 +23,12 @@ from .footer import MOST_FOOTER_ROWS
 from .formats import NoSamplesError
 from .reading import Reading
 from .recording import Signals
+from .stated_rate import stated_rate
 from .table import Table
 
 _KEPT_SAMPLES = 1 << 22
 # Those of the file that was opened last, if they are few, so that it is split only once.
 _kept: dict[Table, list[Array]] = {}
-
-_STATED_RATE = re.compile(
-    r"(?:sampl\w*[ _-]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate|采样(?:率|频率))"
-    r"\W*?(?:[\[(](k?)hz[\])])?[\s\"':=,;\uff1a]+"
-    r"(\d+(?:\.\d+)?(?:e\+?\d+)?)(?!\.?\d|[, ]\d)[ \t\"',;]*(k(?:hz|s\b))?",
-    re.IGNORECASE,
-)
-
-
-def _stated_rate(titles: str) -> float | None:
-    match = _STATED_RATE.search(titles)
-    if match and (match[1] or match[3]):
-        return 1000 * float(match[2])
-    is_clear = match and not re.fullmatch(r"\d{1,3}\.\d{3}", match[2])  # 25.600 could be thousands
-    return float(match[2]) if match and is_clear else None
 
 
 class _Scan:
@@ -88,7 +73,7 @@ class _Scan:
             )
         read = partial(_samples, table, self._columns, self.rows)
         count = 1.0 if self.are_whole else None
-        return Signals(names, self.rows, read, _stated_rate(table.titles), count, notices=notices)
+        return Signals(names, self.rows, read, stated_rate(table.titles), count, notices=notices)
 
 
 def _samples(table: Table, columns: list[int] | slice, rows: int, size: int) -> Iterator[Array]:
@@ -113,7 +98,7 @@ def signals_in_table(table: Table, reading: Reading, label: str | None = None) -
     if reading.layout == "rows":
         whole = np.concatenate(list(blocks))
         whole = whole.astype(np.int64) if (whole == whole.round()).all() else whole
-        variable = Variable("", whole.shape, whole.dtype, whole.view, _stated_rate(table.titles))
+        variable = Variable("", whole.shape, whole.dtype, whole.view, stated_rate(table.titles))
         return signals_in_arrays([variable], reading)
     names = [name if table.has_header else f"column {name}" for name in table.names]
     if axes := reading.interleaved_axes:
