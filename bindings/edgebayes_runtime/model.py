@@ -17,7 +17,7 @@ from .files import replacing
 from .parallel import in_parts
 from .priors import Priors, changed_priors
 from .results import REASONS, STATUSES, Result, Results, allocate, outputs_from
-from .rows import as_rows
+from .rows import as_rows, one_row
 from .sparse import classify_sparse, dense_rows, is_sparse_input
 from .stream import INT16_SCALE, Stream, classify_signal, classify_window
 from .terms import Term, weighed_terms
@@ -76,6 +76,9 @@ class Model:
     def with_notes(self, notes: dict[str, Any]) -> "Model":
         return type(self)(blob_format.encode(replace(self.contents, notes=notes)))
 
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.blob):,} bytes for the classes {self.classes}>"
+
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
         return type(self), (self.blob,)
 
@@ -99,7 +102,7 @@ class Model:
         elif self.sample_rate and self._is_signal(np.asarray(row)[None]):
             return classify_window(self, np.asarray(row))
         else:
-            return self.results([row])[0]
+            return self.results(one_row(row))[0]
         reason, status, label, probability = _unpack_answer(packed.to_bytes(8, "little"))
         return _new_tuple(
             Result, (self._labels[label], probability, STATUSES[status], REASONS[reason])
@@ -108,7 +111,7 @@ class Model:
     def explain(self, row: Any, *, rpm: float | None = None) -> Explanation:
         """Why one row, or one window of samples, got its label."""
         if not (self.sample_rate and self._is_signal(np.asarray(row)[None])):
-            return explain_row(self, self.rows([row])[0])
+            return explain_row(self, self.rows(one_row(row))[0])
         window = self.results(row, rpm=rpm, features=True)
         if len(window) != 1:
             raise InputError(f"explain takes the samples of one window, not of {len(window)}")

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MOST_STRAY_WORDS = 0.5  # of a column of numbers, as in training
 _NAN = np.float32(np.nan)
+_FOR_ONE_ROW = "put one row in a list, or call classify"
 MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
 MISSING_NUMBER_WORDS = {"-", "--", "none"}  # which could be a category
 
@@ -71,9 +72,22 @@ def as_columns(inputs: Any) -> Columns:
         arrays = [np.array([row.get(name) for row in inputs], object) for name in names]
         return Columns(names if all(isinstance(name, str) for name in names) else None, arrays)
     array = inputs if isinstance(inputs, np.ndarray) else np.array(inputs, object)
+    if array.ndim == 0:
+        raise InputError(f"rows are needed here, not a {type(inputs).__name__}")
+    if array.ndim == 1 and is_one_column(inputs):
+        raise InputError(f"this takes many rows: {_FOR_ONE_ROW}")
     if array.ndim != 2:
         raise InputError(f"a table has rows of equal length, not shape {array.shape}")
     return Columns(None, list(array.T))
+
+
+def one_row(row: Any) -> Any:
+    """A row, or a table of just one, as a table."""
+    if len(getattr(row, "shape", ())) != 2:
+        return [row]
+    if row.shape[0] != 1:
+        raise InputError(f"this takes one row, not {row.shape[0]}: call predict or results")
+    return row
 
 
 def cell_text(cell: Any) -> str | None:
@@ -158,13 +172,16 @@ def as_rows(inputs: Any, model: "Model") -> Any:
         return as_text_rows(inputs, model)
     if hasattr(inputs, "toarray"):
         inputs = inputs.toarray()
-    is_list = type(inputs) is list and inputs and not hasattr(inputs[0], "keys")
+    if type(inputs) is list and not inputs:
+        return np.zeros((0, model.feature_count))
+    is_list = type(inputs) is list and not hasattr(inputs[0], "keys")
     if is_list and len(set(map(np.shape, inputs))) == 1 and is_numeric(np.asarray(inputs)):
         inputs = np.asarray(inputs)
     if isinstance(inputs, np.ndarray) and is_numeric(inputs):
         if inputs.shape[1:] != (model.feature_count,):
             raise InputError(
                 f"the model takes rows of {model.feature_count} features, not shape {inputs.shape}"
+                + f": {_FOR_ONE_ROW}" * (inputs.ndim == 1)
             )
         return np.require(inputs, np.float32 if inputs.dtype == np.float32 else np.float64, ["A"])
 

@@ -194,3 +194,8 @@ def refuse_measurements(counts: Counts, labels_at: str) -> None:
         raise InputError(
             f"{labels_at} holds measurements, not classes; choose another with --label"
         )
+    if len(counts.classes) > max(0.9 * counts.rows, 100):
+        raise InputError(
+            f"{labels_at} differs in nearly every row, so it holds no classes; choose another "
+            "with --label"
+        )

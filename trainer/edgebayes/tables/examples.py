@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from edgebayes_runtime import Array, InputError
-from edgebayes_runtime.rows import Columns, as_columns, is_one_column
+from edgebayes_runtime.rows import Columns, as_columns, cell_text, is_one_column
 
 from ..data.table import joined
 
@@ -89,6 +89,11 @@ def checked_inputs(inputs: Any) -> Any:
     return check_array(inputs, accept_sparse="csr", dtype=None, ensure_all_finite=False)
 
 
+def _is_missing(label: Any) -> bool:
+    """None, NaN or pandas' NA. The text "NA" may be a class."""
+    return not isinstance(label, str | bytes) and cell_text(label) is None
+
+
 def _checked_labels(labels: Any) -> Array:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import column_or_1d
@@ -96,8 +101,8 @@ def _checked_labels(labels: Any) -> Array:
     if labels is None:
         raise InputError("NaiveBayes requires y to be passed, but the target y is None")
     labels = column_or_1d(labels, warn=True)
-    if labels.dtype == object and any(label is None for label in labels):
-        raise InputError("y has missing labels")
+    if labels.dtype == object and any(map(_is_missing, labels)):
+        raise InputError("y has missing labels: leave those rows out")
     if labels.dtype.kind not in "biu":
         check_classification_targets(labels)
     return np.asarray(labels)

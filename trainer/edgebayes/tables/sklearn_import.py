@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import naive_bayes, preprocessing
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +23,7 @@ from .terms import Axis, Gaussian, Table, Term, Weights
 
 # With no training data to ask, a row is unfamiliar only when it is absurdly far from its class.
 _MISFIT_NATS, _MISFIT_NATS_PER_FEATURE, _MOST_MISFIT_NATS = 200.0, 20.0, 8000.0
+_TEXT_STEPS = CountVectorizer, HashingVectorizer, TfidfTransformer
 
 Scaling = tuple[Array, Array]  # (value - shifts) * scales
 
@@ -40,6 +42,12 @@ def _scaling_of(step: Any, width: int) -> Scaling:
         return np.zeros(width), 1 / given(step.scale_, 1)
     if type(step) is preprocessing.MinMaxScaler:
         return -step.min_ / given(step.scale_, 1), given(step.scale_, 1)
+    if isinstance(step, _TEXT_STEPS):
+        raise InputError(
+            f"{type(step).__name__} cannot be carried over, since a device cuts words by its own "
+            "rules. Train on the same texts with NaiveBayes().fit(texts, labels); or import "
+            "pipeline[-1] alone, and give it the rows of pipeline[:-1].transform(texts)"
+        )
     raise InputError(
         f"{type(step).__name__} cannot be carried over; a pipeline may hold StandardScaler, "
         "MinMaxScaler, MaxAbsScaler and RobustScaler"

@@ -7,6 +7,7 @@ import numpy as np
 from edgebayes_runtime import Array, Model, blob
 from edgebayes_runtime.counting import Labels as CountedLabels
 
+from ..counting.streaming import about
 from ..fitting.alignment import without_aligned_rows
 from ..tables.counts import TableCounts
 from ..tables.fitting import fit_table
@@ -56,7 +57,8 @@ class OtherColumns:
             shape = len(examples), model.feature_count
             return Base(self._bare(model), np.broadcast_to(np.float32(np.nan), shape))
         contents = replace(without_aligned_rows(model.contents), reference=b"", notes={})
-        return Base(contents, model.rows(examples.inputs))
+        with about("", are_shown=False):
+            return Base(contents, model.rows(examples.inputs))
 
     def learnt_from(self, rows: Array, labels: Labels) -> Base:
         if not self.are_used:
@@ -70,4 +72,5 @@ class OtherColumns:
         weights = np.bincount(counted.classes, some.weights, labels.class_count)
         settings = replace(self._lesson.settings, priors=self.whole.contents.class_priors)
         lesson = Lesson(self._lesson.classes, weights, len(rows), settings, {}, some)
-        return self._base(fit_table(table, lesson).model)
+        with about("", are_shown=False):  # what there is to say was said of the whole
+            return self._base(fit_table(table, lesson).model)

@@ -9,6 +9,7 @@ import numpy as np
 from edgebayes_runtime import Array, InputError
 from edgebayes_runtime.files import replacing
 
+from ..data.folder import data_files
 from ..progress import track
 from ..wav_writing import write_wav
 from .bearings import CATALOGUE
@@ -65,6 +66,9 @@ def simulate(
     runs = [(label, n, load) for label in labels for n in range(_SPECIMENS) for load in _LOADS]
     if manifest.exists() and b"/simulated_" not in manifest.read_bytes():
         raise InputError(f"{manifest} lists other recordings; choose another folder")
+    for path, _ in data_files(root):  # a manifest would hide them from every command
+        if path.name != manifest.name and not path.name.startswith("simulated_"):
+            raise InputError(f"{root} holds other data, such as {path.name}; choose another folder")
     rows: list[tuple[object, ...]] = [("file", "label", "group", "rpm", "load")]
     for label, specimen, load in track(runs, "Simulating", len(runs)):
         speed = rpm * (1.02 - 0.02 * load)  # an induction motor slows under load
