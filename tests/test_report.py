@@ -16,7 +16,8 @@ from scipy import stats
 
 import edgebayes
 import gateways
-from edgebayes.reporting import accuracy, likelihoods, spectra, survey, timeline, walk, wording
+from edgebayes import wording
+from edgebayes.reporting import accuracy, likelihoods, spectra, survey, timeline, walk
 from edgebayes_runtime import InputError, Model, blob
 from edgebayes_runtime.explanation import feature_names
 from support import assert_refused, awkward_rows, cli, model_of, random_model

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from edgebayes_runtime import Array, Model
 
-from .wording import time_unit
+from ..wording import time_unit
 
 # Six of Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")

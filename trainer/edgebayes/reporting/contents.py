@@ -19,6 +19,7 @@ from ..progress import track
 from . import device, sections, verdict
 from .charts import class_colours
 from .gateway_log import GatewayLog, clips_in, is_state
+from .log_verdict import verdict_of_log
 from .sections import Sections
 from .survey import Survey
 
@@ -131,7 +132,7 @@ def _of_clips(request: Request, clips: dict[str, Inputs]) -> tuple[Survey, Secti
     alarms = {name: name.partition("-")[2] for name in clips}
     known = class_colours(request.model)
     colours = {name: known[alarm] for name, alarm in alarms.items() if alarm in known}
-    found = {"spectra": survey.spectra.drawn(list(clips), colours, alarms)}
+    found = {"spectra": survey.listening.spectra.drawn(list(clips), colours, alarms)}
     found |= sections.one_answer(survey, survey.chosen or survey.last)
     return survey, found | request.emulated([*clips.values()][-1])
 
@@ -149,7 +150,7 @@ def of_log(request: Request, path: Path, state: Path | None) -> Sections:
         raise InputError("--explain needs the gateway's clips: name their folder with --state")
     is_named = len(model.classes) > 1 and not isinstance(model.contents.front_end, Life)
     found: Sections = {
-        "verdict": verdict.of_log(log, model, checksum(model)),
+        "verdict": verdict_of_log(log, model, checksum(model)),
         "log": log,
         "clips": len(manifests),
         "trends": [log.trend(class_colours(model) if is_named else {})],

@@ -10,8 +10,8 @@ from edgebayes_runtime.device.comparison import Validation, compare_under_emulat
 from edgebayes_runtime.device.firmware import SOURCES, build_firmware, cache_folder
 from edgebayes_runtime.device.targets import TARGETS, Target
 
+from ..wording import size
 from .charts import Bar
-from .wording import size
 
 EMULATED_INPUTS = 16
 _PARTS = {

@@ -15,10 +15,10 @@ import numpy as np
 from edgebayes_runtime import InputError
 from edgebayes_runtime.blob.orders import FAULTS
 
+from ..wording import duration
 from . import trends
 from .charts import INK, Axis, Plot
 from .timeline import Timeline
-from .wording import duration
 
 log = logging.getLogger("edgebayes")
 

@@ -13,8 +13,8 @@ from edgebayes_runtime.explanation import feature_names, number_text
 from edgebayes_runtime.texts import TextRows
 
 from ..fitting.heavy_tails import MAX_COST_NATS
+from ..wording import number
 from .charts import BLUE, GREY, INK, PALETTE, Axis, Bar, Plot, class_colours, colours_of, stairs
-from .wording import number
 
 _MOST_CARDS = 5
 _MOST_RIDGES = 12

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from edgebayes_runtime.device.comparison import ASSUMED_CYCLES_PER_INSTRUCTION
 
-from . import charts, wording
+from .. import wording
+from . import charts
 
 # Control characters have no glyph, and lone surrogates, from a file's name, no encoding.
 _UNPRINTABLE = {

@@ -12,11 +12,12 @@ from edgebayes_runtime.results import STATUSES
 
 from ..evaluation import NO_CLASS, Evaluation
 from ..ranking import rank_by_use
+from ..wording import percent
 from . import accuracy, likelihoods, trends, walk, words
 from .cases import Case
 from .charts import BLUE, GREY, VERMILION, Axis, Bar, class_colours
-from .survey import CONFIDENCE_EDGES, Survey, life_groups
-from .wording import percent
+from .listening import life_groups
+from .survey import CONFIDENCE_EDGES, Survey
 
 Sections = dict[str, Any]  # as the templates name them
 
@@ -162,16 +163,18 @@ def vibration(survey: Survey) -> Sections:
     is_life = isinstance(front_end, Life)
     groups = life_groups(front_end) if isinstance(front_end, Life) else survey.tally.names
     colours = class_colours(model)
-    title = "age" if survey.has_ages else "recordings played one after another"
+    title = "age" if survey.listening.has_ages else "recordings played one after another"
     timelines = [
         (
             name or "",
             timeline,
             Axis.of_seconds(timeline.first, timeline.last, title, 6 - 2 * is_life),
         )
-        for name, timeline in survey.timelines.items()
+        for name, timeline in survey.listening.timelines.items()
     ]
-    sections: Sections = {"spectra": survey.spectra.drawn([*groups, *STATUSES], colours, {})}
+    sections: Sections = {
+        "spectra": survey.listening.spectra.drawn([*groups, *STATUSES], colours, {})
+    }
     if is_life and len(timelines) > 1:
         lives = [trends.life_plot(timeline, x, name) for name, timeline, x in timelines]
         sections["lives"] = [plot for plot in lives if plot]

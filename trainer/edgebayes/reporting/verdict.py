@@ -8,10 +8,9 @@ from edgebayes_runtime.results import BAD_INPUT, STATUSES, UNFAMILIAR
 
 from ..drifting.findings import Drift
 from ..evaluation import Evaluation
+from ..wording import counted, duration, percent, quoted
 from .accuracy import interval
-from .gateway_log import GatewayLog
 from .survey import Survey
-from .wording import counted, duration, percent
 
 if TYPE_CHECKING:
     from ..vibration.life import LifeFigures
@@ -46,13 +45,9 @@ class Verdict:
 
 
 def noun_of(model: Model) -> str:
-    return (
-        "window"
-        if model.sample_rate
-        else "text"
-        if model.feature_count == model.text_count == 1
-        else "row"
-    )
+    if model.sample_rate:
+        return "window"
+    return "text" if model.feature_count == model.text_count == 1 else "row"
 
 
 def _origin(survey: Survey) -> str:
@@ -170,7 +165,7 @@ def _with_weaknesses(
     if figures.accuracy <= guessing < 1:
         cautions.append("It is right no more often than by always naming the commonest class.")
     if strangers := survey.tally.strangers:
-        cautions.append(f"Counted wrong, since the model has no such class: {_listed(strangers)}.")
+        cautions.append(f"Counted wrong, since the model has no such class: {quoted(strangers)}.")
     weak = [one for one in present if one.recall < _WEAK_RECALL and one.label not in strangers]
     if weak:
         worst = min(weak, key=lambda one: one.recall)
@@ -180,7 +175,7 @@ def _with_weaknesses(
         found = f"only {percent(worst.recall)}" if worst.recall else "none"
         cautions.append(f"It finds {found} of “{worst.label}”{others * (len(weak) > 1)}.")
     if absent := [one.label for one in figures.classes if not one.support]:
-        cautions.append(f"Not tested, since the data has none: {_listed(absent)}.")
+        cautions.append(f"Not tested, since the data has none: {quoted(absent)}.")
     if figures.calibration_error > _POOR_CALIBRATION and figures.count >= _FEWEST_TO_JUDGE:
         _, stated, right = survey.tally.reliability.sum(axis=1)
         cautions.append(
@@ -189,11 +184,6 @@ def _with_weaknesses(
         )
     cautions += _odd_inputs(survey)
     return verdict
-
-
-def _listed(names: list[str], most: int = 4) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(f"“{name}”" for name in names[:most]) + more
 
 
 def of_unlabelled(survey: Survey) -> Verdict:
@@ -210,9 +200,7 @@ def of_unlabelled(survey: Survey) -> Verdict:
     verdict.tiles += _status_tiles(survey)
     verdict.method += _training(model)
     if strangers := survey.tally.strangers:
-        verdict.cautions.append(
-            f"The data's classes are none of the model's: {_listed(strangers)}."
-        )
+        verdict.cautions.append(f"The data's classes are none of the model's: {quoted(strangers)}.")
     return verdict
 
 
@@ -271,60 +259,3 @@ def add_drift(verdict: Verdict, drift: Drift) -> None:
     if drift.alerts:
         more = f" ({counted(len(drift.alerts) - 1, 'more alert')} below.)" * (len(drift.alerts) > 1)
         verdict.cautions.append(f"Drift: {drift.alerts[0].message}{more}")
-
-
-def _of_answered_rows(log: GatewayLog) -> Verdict:
-    if not (rows := log.labels.total()):
-        return Verdict("No row", "is in this log")
-    ((label, count),) = log.labels.most_common(1)
-    what = f"answered “{label}”" if label else "bad input"
-    tiles = [Tile(percent(log.labels[""] / rows), "bad input")]
-    return Verdict(percent(count / rows), f"{what}, of {counted(rows, 'row')}", tiles)
-
-
-def _of_alarms(log: GatewayLog) -> Verdict:
-    heard = f"in {duration(log.signal_s)} of signal"
-    if log.active:
-        verdict = Verdict("Alarm", f"{_listed(list(log.active))}, still raised at the log's end")
-    elif log.alarm_count:
-        verdict = Verdict(counted(log.alarm_count, "alarm"), f"{heard}, and none is still raised")
-    else:
-        verdict = Verdict("No alarm", heard)
-    verdict.cautions = [
-        f"“{alarm.name}” was raised {'at ' * (not log.is_clockless)}{log.when(alarm.raised)}."
-        for alarm in log.active.values()
-    ]
-    verdict.tiles = [
-        Tile(duration(log.signal_s), "of signal"),
-        Tile(f"{log.alarm_count:,}", "raised in all"),
-    ]
-    for key, caption in [
-        ("velocity_mm_s", "mm/s at the end"),
-        ("days_to_alarm", "days to the velocity alarm, by a straight line"),
-    ]:
-        if isinstance(value := log.latest.get(key), int | float):
-            verdict.tiles.append(Tile(f"{value:.3g}", caption))
-    if log.is_clockless:
-        verdict.method.append("Times are of signal, since it was replayed or the clock was wrong.")
-    if not log.has_every_window:
-        verdict.method.append("Most windows were not printed, so there are few readings.")
-    return verdict
-
-
-def of_log(log: GatewayLog, model: Model, checksum: str) -> Verdict:
-    verdict = _of_alarms(log) if model.sample_rate else _of_answered_rows(log)
-    verdict.method[:0] = [
-        f"Read from {counted(log.events.total(), 'line')} that the gateway printed.",
-        "Its answers are not scored again, and nothing says whether they were right.",
-    ]
-    if log.unreadable:
-        skipped = counted(log.unreadable, "line")
-        verdict.method.append(f"Skipped, as not the gateway's or cut short: {skipped}.")
-    if others := sorted(log.models - {checksum}):
-        verdict.cautions.append(f"The gateway ran another model than this one: {_listed(others)}.")
-    if log.events["lost"]:
-        verdict.cautions.append(f"Samples were lost {counted(log.events['lost'], 'time')}.")
-    if log.events["model_refused"]:
-        times = counted(log.events["model_refused"], "time")
-        verdict.cautions.append(f"A new model was refused {times}.")
-    return verdict

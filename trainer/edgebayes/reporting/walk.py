@@ -11,8 +11,8 @@ from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.explanation import feature_names, number_text
 from edgebayes_runtime.texts import TextRows
 
+from ..wording import counted, factor
 from .charts import BLUE, Axis, Plot, stairs
-from .wording import counted, factor
 
 _MOST_STEPS = 10
 _NEGLIGIBLE_NATS = 0.005

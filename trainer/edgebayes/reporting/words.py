@@ -11,8 +11,8 @@ from edgebayes_runtime.terms import WORD, cut
 from edgebayes_runtime.texts import TextRows
 
 from ..text.ranking import top_terms
+from ..wording import change
 from .charts import Bar, class_colours
-from .wording import change
 
 _MOST_TERMS = 10
 _LONGEST_QUOTE = 700

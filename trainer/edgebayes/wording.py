@@ -1,6 +1,7 @@
-"""Numbers as the page writes them."""
+"""Numbers and lists as reports and alerts write them."""
 
 import math
+from collections.abc import Sequence
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TIME_UNITS = ((86400, "days", 2), (3600, "h", 1), (60, "min", 2))  # and the fewest of each
@@ -42,6 +43,14 @@ def change(nats: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("es" if noun.endswith("s") else "s") * (count != 1)
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def quoted(names: Sequence[str]) -> str:
+    return listed([f"“{name}”" for name in names])
 
 
 def time_unit(seconds: float) -> tuple[int, str]:
