@@ -405,3 +405,10 @@ def test_a_text_model_answers_lines_tables_and_folders_alike(tmp_path):
         assert [one[1:5] for one in answers] == list(model.results(TEXTS[:4]))
     assert answers[3].source.endswith("3.txt")
     assert edgebayes.evaluate(model, tmp_path / "new.tsv").accuracy == 1
+
+
+@pytest.mark.parametrize("text_column", [None, "text"])
+def test_json_lines_are_refused(text_column, tmp_path):
+    (tmp_path / "tickets.jsonl").write_text('{"text": "it leaks", "label": "repair"}\n' * 3)
+    with pytest.raises(InputError, match="JSON lines are not read"):
+        open_table(tmp_path / "tickets.jsonl", text_column)

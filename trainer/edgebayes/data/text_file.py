@@ -87,5 +87,7 @@ def _spooled(pipe: Path) -> Path:
 
 
 def open_text(path: Path, encoding: str | None) -> TextFile:
+    if path.suffix.lower() in (".jsonl", ".ndjson"):  # or each line would pass for a text
+        raise InputError(f"{path}: JSON lines are not read; save the table as CSV or Parquet")
     file = TextFile(str(path), _spooled(path) if path.is_fifo() else path.absolute())
     return replace(file, encoding=find_encoding(file.source, file.pieces(), encoding))

@@ -257,5 +257,5 @@ def of_life(survey: Survey, figures: "LifeFigures | None", is_training_data: boo
 
 def add_drift(verdict: Verdict, drift: Drift) -> None:
     if drift.alerts:
-        more = f" ({counted(len(drift.alerts) - 1, 'more alert')} below.)" * (len(drift.alerts) > 1)
+        more = f" (And {counted(len(drift.alerts) - 1, 'more alert')}.)" * (len(drift.alerts) > 1)
         verdict.cautions.append(f"Drift: {drift.alerts[0].message}{more}")
