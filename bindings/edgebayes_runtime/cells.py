@@ -112,10 +112,12 @@ def split(
 ) -> tuple[Cells, int]:
     """The first whole rows, cut or padded to this width, and the bytes that they take."""
     shape = (most_rows, width)
+    # As one block, which the allocator keeps for the next call. Two it would give back each time.
+    spans, numbers = np.empty((2, *shape))
     cells = Cells(
         text,
-        np.empty((*shape, 2), np.uint32),
-        np.empty(shape),
+        spans.view(np.uint32).reshape(*shape, 2),
+        numbers,
         np.empty(shape, np.uint8),
         np.empty((most_rows, 2), np.uint32),
     )

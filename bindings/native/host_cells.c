@@ -193,8 +193,21 @@ static inline uint64_t stops_at(const char *at, char separator) {
     return stops;
 }
 
-/* As split_row, but several times as fast, for as long as rows fill the width and have no quoted
- * cell. Returns the first that is left. */
+static inline bool is_plainly_quoted(const splitter *with, const char *start, const char *end) {
+    return *start == '"' && with->dialect->has_quotes && !has_role(with, start + 1, STARTS_ODDLY) &&
+           end - start > 2 && closing_quote(with, start) == end - 1;
+}
+
+/* Of a row of plain cells that ends before `span`: those up to the last that is not empty. */
+static inline size_t filled_of(const uint32_t *span, size_t width) {
+    for (; width && span[-2] == span[-1]; span -= 2) {
+        width--;
+    }
+    return width;
+}
+
+/* As split_row, but several times as fast, for as long as rows fill the width and no quotes hide a
+ * separator. Returns the first row that is left. */
 __attribute__((noinline)) static const char *split_plain_rows(const splitter *with, const char *row,
                                                               host_cells *cells) {
     const char *const text = with->text, *start = row;
@@ -203,24 +216,35 @@ __attribute__((noinline)) static const char *split_plain_rows(const splitter *wi
     for (const char *from = row; with->end - from > STOP_SPAN; from += STOP_SPAN) {
         for (uint64_t left = stops_at(from, with->dialect->separator); left; left &= left - 1) {
             const char *const end = from + __builtin_ctzll(left);
-            if (has_role(with, start, STARTS_ODDLY) &&
-                has_role(with, start = after_blanks(with, start), STARTS_ODDLY)) {
-                return row;
+            const char *last = end;
+            if (__builtin_expect(has_role(with, start, STARTS_ODDLY), 0)) {
+                start = after_blanks(with, start);
+                if (start < end && has_role(with, start, STARTS_ODDLY)) {
+                    if (!is_plainly_quoted(with, start, end)) {
+                        return row;
+                    }
+                    last--;
+                }
             }
             if (end < start) {
                 continue;
             }
             *span++ = (uint32_t)(start - text);
-            *span++ = (uint32_t)(end - text);
+            *span++ = (uint32_t)(last - text);
             if (!has_role(with, end, ENDS_ROW) && span < row_end) {
                 start = end + 1;
                 continue;
             }
-            if (!has_role(with, end, ENDS_ROW) || span < row_end || start == end ||
+            if (!has_role(with, end, ENDS_ROW) || span < row_end ||
                 is_header(with->dialect, row, end)) {
                 return row;
             }
-            cells->counts[2 * cells->rows] = cells->counts[2 * cells->rows + 1] = (uint32_t)width;
+            const size_t filled = start < end ? width : filled_of(span, width);
+            if (filled < (with->dialect->separator == ' ' ? width : 1)) { /* blanks end no cell */
+                return row;
+            }
+            cells->counts[2 * cells->rows] = (uint32_t)width;
+            cells->counts[2 * cells->rows + 1] = (uint32_t)filled;
             start = row = after_line_end(end);
             row_end += 2 * width;
             if (++cells->rows == cells->most_rows) {
