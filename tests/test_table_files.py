@@ -412,3 +412,18 @@ def test_json_lines_are_refused(text_column, tmp_path):
     (tmp_path / "tickets.jsonl").write_text('{"text": "it leaks", "label": "repair"}\n' * 3)
     with pytest.raises(InputError, match="JSON lines are not read"):
         open_table(tmp_path / "tickets.jsonl", text_column)
+
+
+def test_recordings_that_a_folders_manifest_hides_are_noticed(tmp_path, caplog):
+    for name in ("listed.wav", "added.wav"):
+        soundfile.write(tmp_path / name, np.arange(100) / 100, 1000)
+    (tmp_path / "manifest.csv").write_text("file,label\nlisted.wav,ok\n")
+    assert len(open_data(tmp_path / "manifest.csv")) == 1 and not caplog.text
+    assert len(open_data(tmp_path)) == len(open_recordings(tmp_path)) == 1
+    assert caplog.text.count("holds 2 recordings; using the 1 in its manifest") == 2
+
+
+def test_the_column_of_classes_may_be_given_as_a_number(tmp_path):
+    (tmp_path / "rows.csv").write_text("state,bar\n" + "ok,1\nworn,9\n" * 3)
+    model = edgebayes.train(tmp_path / "rows.csv", label=1).model
+    assert edgebayes.evaluate(model, tmp_path / "rows.csv", label=1).accuracy == 1

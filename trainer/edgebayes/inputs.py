@@ -61,6 +61,7 @@ def as_model(model: ModelSource) -> Model:
 
 def open_inputs(model: Model, data: DataPath, label: str | None = None, **options: Any) -> Inputs:
     """`options` are the fields of data.Reading and, for recordings, `rpm`."""
+    label = None if label is None else str(label)  # a column's number may come as one
     if not model.sample_rate:
         from .data.svmlight import svmlight_parts
         from .sparse.inputs import SparseInputs

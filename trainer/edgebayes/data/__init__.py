@@ -2,6 +2,7 @@
 
 The keywords in `options` are the fields of Reading."""
 
+import logging
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from edgebayes_runtime import InputError
 
 from .channels import Opened, as_one_set, open_recording, recording_of
-from .folder import recordings_in_folder, table_files
+from .folder import data_files, recordings_in_folder, table_files
 from .formats import TABLE_FORMATS, NoSamplesError, about, is_recording, read_file
 from .joined import JoinedTable
 from .labels import usual_spellings
@@ -31,6 +32,8 @@ __all__ = [
     "open_table",
     "take_reading",
 ]
+
+log = logging.getLogger("edgebayes")
 
 DataPath = str | os.PathLike[str]
 
@@ -55,6 +58,16 @@ def _as_set(opened: list[Opened], reading: Reading) -> list[Recording]:
     recordings = as_one_set(opened, reading)
     spellings = usual_spellings(one.label for one in recordings)
     return [replace(one, label=spellings[one.label]) for one in recordings]
+
+
+def _as_listed(data: DataPath, opened: list[Opened], reading: Reading) -> list[Recording]:
+    """With a notice if DATA is a folder whose manifest hides some of its recordings."""
+    held = sum(is_recording(path) and path.suffix != ".json" for path, _ in data_files(Path(data)))
+    if held > len(opened):
+        log.warning(
+            "%s holds %d recordings; using the %d in its manifest.", data, held, len(opened)
+        )
+    return _as_set(opened, reading)
 
 
 def _recordings_in_table(table: Table, label: str | None, reading: Reading) -> list[Opened]:
@@ -111,7 +124,7 @@ def open_data(data: DataPath, label: str | None = None, **options: Any) -> list[
         return _as_set([open_recording(path, reading)], reading)
     table: Table = read_file(path, reading)
     if is_manifest(table):
-        return _as_set(recordings_in_manifest(table, label, reading), reading)
+        return _as_listed(data, recordings_in_manifest(table, label, reading), reading)
     if reading.for_recordings:
         if label:
             table.require(label)
@@ -133,7 +146,7 @@ def open_recordings(data: DataPath, label: str | None = None, **options: Any) ->
         return _as_set(recordings_in_folder(path, reading), reading)
     if is_recording(path):
         return _as_set([open_recording(path, reading)], reading)
-    return _as_set(_recordings_in_table(read_file(path, reading), label, reading), reading)
+    return _as_listed(data, _recordings_in_table(read_file(path, reading), label, reading), reading)
 
 
 def open_table(data: DataPath, text_column: str | None = None, **options: Any) -> Table:
