@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-MAGIC = b"EBC\x1a"
+MAGIC = b"EBN\x1a"
 
 
 def is_counts_file(path: Path) -> bool:
