@@ -10,10 +10,10 @@ import numpy as np
 from edgebayes_runtime import Array, InputError, Model, Results, blob
 from edgebayes_runtime.blob.front_ends import Life
 from edgebayes_runtime.results import BAD_INPUT, STATUSES, UNFAMILIAR
-from edgebayes_runtime.rows import cell_number, plain_name
 
 from .class_sample import ClassSample
 from .data import DataPath
+from .data.labels import class_finder
 from .inputs import ModelSource, as_model, open_inputs
 from .progress import track
 
@@ -56,12 +56,6 @@ class Evaluation:
     confusion: list[list[int]]  # true by predicted class, and a last column for bad input
 
 
-def _class_key(label: str) -> object:
-    """The same for "Worn" and "worn", and for 2 and 2.0."""
-    number = cell_number(label)
-    return plain_name(label) if number is None or np.isnan(number) else number
-
-
 def _roc_auc(is_own: Array, scores: Array, weights: Array) -> float:
     """The chance that one of a class's own rows outscores another row. A tie counts half."""
     places = np.unique(scores, return_inverse=True)[1]
@@ -79,9 +73,8 @@ class Tally:
     def __init__(self, classes: Array) -> None:
         self.names = [str(label) for label in classes.tolist()]  # then those that the model lacks
         self._known = len(self.names)
-        self._by_key = {_class_key(name): i for i, name in enumerate(self.names)}
-        self._indices: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
-        self._indices[None] = NO_CLASS
+        self._find = class_finder(self.names)
+        self._indices: dict[str | None, int] = {None: NO_CLASS}
         self._confusion = np.zeros((self._known, self._known + 1), int)
         self._statuses = np.zeros(len(STATUSES), int)
         self._loss = 0.0
@@ -103,8 +96,9 @@ class Tally:
 
     def _indices_of(self, truths: Sequence[str | None]) -> Array:
         for truth in sorted(map(str, set(truths) - self._indices.keys())):
-            self._indices[truth] = self._by_key.get(_class_key(truth), len(self.names))
-            if self._indices[truth] == len(self.names):
+            known = self._find(truth)
+            self._indices[truth] = len(self.names) if known is None else known
+            if known is None:
                 self.names.append(truth)
         if len(self.strangers) > blob.MAX_COLUMNS:
             raise InputError(
@@ -185,9 +179,8 @@ class Tally:
 def probability_of(probabilities: Array, classes: Array) -> Array:
     """Each row's probability of its class: 0 for one that the model lacks."""
     is_known = classes < probabilities.shape[1]
-    return np.where(is_known, probabilities[np.arange(len(classes)), classes * is_known], 0).astype(
-        float
-    )
+    own = probabilities[np.arange(len(classes)), classes * is_known]
+    return np.where(is_known, own, 0).astype(float)
 
 
 def measure(results: Results, truths: list[str]) -> Evaluation:

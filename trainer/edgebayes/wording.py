@@ -17,6 +17,11 @@ def percent(share: float, decimals: int = 1) -> str:
     return f"{100 * share:.{decimals * (0 < share < 1)}f}%"
 
 
+def rough_percent(share: float) -> str:
+    """With a decimal only near none and all."""
+    return percent(share, 0 if 0.095 <= share < 0.995 else 1)
+
+
 def chance(probability: float) -> str:
     """A model is never certain, whatever a float says."""
     return percent(min(max(probability, 1e-9), 1 - 1e-9))
@@ -27,12 +32,18 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value + 0:.3g}"
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """To these significant digits, however large it is."""
+    near = float(f"{value:.{digits}g}")
+    return f"{near:,.0f}" if 10 ** (digits - 1) <= abs(near) < 1e12 else f"{near:.{digits}g}"
+
+
 def factor(nats: float) -> str:
     """How many times the larger side of these odds is the smaller."""
     decades = abs(nats) / math.log(10)
     if decades > 5.5:
         return "10" + f"{decades:.0f}".translate(_SUPERSCRIPTS)
-    return number(float(f"{10**decades:.{2 if decades > 0.05 else 3}g}"))
+    return rounded(10**decades, 2 if decades > 0.05 else 3)
 
 
 def change(nats: float) -> str:

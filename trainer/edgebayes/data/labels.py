@@ -1,12 +1,25 @@
 """One spelling for each class."""
 
 import logging
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from edgebayes_runtime.rows import plain_name
+from edgebayes_runtime.rows import cell_number, plain_name
 
 log = logging.getLogger("edgebayes")
+
+
+def _class_key(label: str) -> object:
+    number = cell_number(label)
+    return plain_name(label) if number is None or math.isnan(number) else number
+
+
+def class_finder(classes: Sequence[str]) -> Callable[[str], int | None]:
+    """Finds a label's index among a model's classes, also as "Worn" for "worn", or 2.0 for 2."""
+    exact = {name: index for index, name in enumerate(classes)}
+    alike = {_class_key(name): index for name, index in exact.items()}
+    return lambda label: exact.get(label, alike.get(_class_key(label)))
 
 
 def usual_spellings(labels: Iterable[str | None]) -> dict[str | None, str | None]:

@@ -10,9 +10,10 @@ from edgebayes_runtime.blob.reference import as_shares
 from edgebayes_runtime.counters import Counters
 from edgebayes_runtime.results import BAD_INPUT, REASONS, UNFAMILIAR
 
+from ..wording import rough_percent
 from .chance import critical, matters, share_deviation
 from .expectation import Expectation
-from .findings import Alert, percent
+from .findings import Alert
 
 CLASS_FALSE_ALARMS = 0.01
 _OTHER_FALSE_ALARMS = 0.0005  # for each of the other checks
@@ -64,8 +65,8 @@ def _class_shares(expected: Expectation, counters: Counters) -> Iterator[Alert]:
         usual, own = float(expected.class_shares[index]), float(seen[index])
         change = "rose" if own > usual else "fell"
         message = (
-            f"The share of class {label!r} {change} to {percent(own)} of the answers, from "
-            f"{percent(usual)} {source}."
+            f"The share of class {label!r} {change} to {rough_percent(own)} of the answers, from "
+            f"{rough_percent(usual)} {source}."
         )
         yield Alert("class_share", label, message, usual, own)
 
@@ -85,8 +86,8 @@ def _confidence(expected: Expectation, counters: Counters) -> Iterator[Alert]:
     if (at := _lower_tail(expected, allowed, counters.confidence)) is not None:
         seen = float(as_shares(counters.confidence)[: at + 1].sum())
         message = (
-            f"Confidence has collapsed: {percent(seen)} of the answers have a probability below "
-            f"{limits[at]:.1f}, against {percent(usual[at])} in the reference."
+            f"Confidence has collapsed: {rough_percent(seen)} of the answers have a probability "
+            f"below {limits[at]:.1f}, against {rough_percent(usual[at])} in the reference."
         )
         yield Alert("confidence", None, message, float(usual[at]), seen)
 
@@ -98,9 +99,9 @@ def _unknown_terms(expected: Expectation, counters: Counters) -> Iterator[Alert]
     if shares.any() and at is not None:
         seen = float(as_shares(counters.known_terms)[: at + 1].sum())
         message = (
-            f"There is new vocabulary: in {percent(seen)} of the texts the model knows less than "
-            f"{(at + 1) / len(shares):.0%} of the terms, against {percent(usual[at])} in the "
-            "reference."
+            f"There is new vocabulary: in {rough_percent(seen)} of the texts the model knows less "
+            f"than {(at + 1) / len(shares):.0%} of the terms, against {rough_percent(usual[at])} "
+            "in the reference."
         )
         yield Alert("unknown_terms", None, message, float(usual[at]), seen)
 
@@ -127,11 +128,11 @@ def _statuses(expected: Expectation, counters: Counters) -> Iterator[Alert]:
         (UNFAMILIAR, "unfamiliar", "are unfamiliar"),
     ]:
         if risen[status]:
-            against = f"{percent(usual[status])} " + (
+            against = f"{rough_percent(usual[status])} " + (
                 "in the reference" if answers.count else "at most"
             )
             message = (
-                f"{percent(seen[status])} of the inputs {words}, against {against}: mostly "
+                f"{rough_percent(seen[status])} of the inputs {words}, against {against}: mostly "
                 f"because {_chief_cause(expected, counters, status)}."
             )
             yield Alert(kind, None, message, float(usual[status]), float(seen[status]))

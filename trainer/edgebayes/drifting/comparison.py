@@ -8,6 +8,7 @@ from edgebayes_runtime import Array, Model
 from edgebayes_runtime.blob.reference import Reference, as_shares
 from edgebayes_runtime.counters import Counters
 
+from ..wording import counted
 from .answers import CLASS_FALSE_ALARMS, answer_alerts, independent_answers
 from .chance import critical, share_deviation
 from .expectation import Expectation
@@ -34,7 +35,7 @@ def _too_little(expected: Expectation, counters: Counters) -> str | None:
         which, count, worth = "the reference has", expected.reference.inputs, usual_count
     alike = f", worth about {max(worth, 1):.0f} independent ones" * bool(worth < count / 1.5)
     return (
-        f"There is too little data to tell: {which} {count:,} input{'s' * (count != 1)}{alike}, "
+        f"There is too little data to tell: {which} {counted(count, 'input')}{alike}, "
         "so only a gross change can show."
     )
 

@@ -12,10 +12,11 @@ from edgebayes_runtime import Array
 from edgebayes_runtime.blob.reference import Watch, as_shares, levels_of, values_of
 from edgebayes_runtime.counters import Counters
 
+from ..wording import listed, rough_percent, rounded
 from . import units
 from .chance import critical, matters, mean_deviation, share_deviation
 from .expectation import Expectation
-from .findings import Alert, FeatureShares, listed, number, percent
+from .findings import Alert, FeatureShares
 
 _FALSE_ALARMS = 0.004
 _LEAST_OCTAVES = 0.58  # a factor of 1.5
@@ -101,7 +102,7 @@ class Feature:
     @cached_property
     def edge_names(self) -> list[str]:
         edges = self.watch.edges.tolist()
-        spellings = ([number(edge, digits) for edge in edges] for digits in range(3, 10))
+        spellings = ([rounded(edge, digits) for edge in edges] for digits in range(3, 10))
         return next(names for names in spellings if len(set(names)) == len(edges))
 
     @cached_property
@@ -131,10 +132,10 @@ def _stuck(feature: Feature, limit: float) -> Alert | None:
     explains = matter[own] and 2 * run >= count * (feature.seen - feature.usual)[own]
     if deviations[own] <= limit or not (is_whole or (explains and feature.categories is None)):
         return None
-    value = number(float(last), 7)
+    value = rounded(float(last), 7)
     if feature.categories is not None and 0 <= last < len(feature.categories):
         value = repr(feature.categories[int(last)])
-    extent = "all" if is_whole else f"the last {percent(run / count)}"
+    extent = "all" if is_whole else f"the last {rough_percent(run / count)}"
     message = f"{feature.title} is stuck: {extent} of its values are {value}."
     return Alert(
         "stuck", feature.name, message, float(feature.usual[own]), float(feature.seen[own])
@@ -173,8 +174,8 @@ def _other_units(feature: Feature, limit: float) -> Alert | None:
     guesses = " or ".join(filter(None, [pair, temperature]))
     message = (
         f"{feature.title} is {units.times(factor, seen > usual, 3 if known else 2)} than in the "
-        f"reference, typically {number(2**seen)} in size against {number(2**usual)}: has its unit "
-        f"changed{f' ({guesses})' * bool(guesses)}?"
+        f"reference, typically {rounded(2**seen)} in size against {rounded(2**usual)}: has its "
+        f"unit changed{f' ({guesses})' * bool(guesses)}?"
     )
     return Alert("units", feature.name, message, 2**usual, 2**seen)
 
@@ -190,8 +191,8 @@ def _missing(feature: Feature, limit: float) -> Alert | None:
         return None
     what = "is missing" if feature.categories is None else "is missing, or an unknown category,"
     message = (
-        f"{feature.title} {what} in {percent(float(seen))} of the inputs, against "
-        f"{percent(usual)} in the reference."
+        f"{feature.title} {what} in {rough_percent(float(seen))} of the inputs, against "
+        f"{rough_percent(usual)} in the reference."
     )
     return Alert("missing", feature.name, message, usual, float(seen))
 
@@ -208,9 +209,9 @@ def _moved(feature: Feature, limit: float) -> Alert | None:
             is_wider = ((seen - usual) * matter * (1 if is_up else -1) > 0).any()
             change = "changed its spread" if is_wider else f"moved {'up' if is_up else 'down'}"
             message = (
-                f"{feature.title} has {change}: {percent(now)} of its values are "
+                f"{feature.title} has {change}: {rough_percent(now)} of its values are "
                 f"{'above' if is_up else 'below'} {feature.edge_names[at]}, against "
-                f"{percent(before)} in the reference."
+                f"{rough_percent(before)} in the reference."
             )
             return Alert("moved", feature.name, message, before, now)
     deviations, matter = feature.compare(feature.usual, feature.seen)
@@ -219,8 +220,8 @@ def _moved(feature: Feature, limit: float) -> Alert | None:
         return None
     before, now = float(feature.usual[at]), float(feature.seen[at])
     message = (
-        f"{feature.title} has changed: {percent(now)} of its values are {feature.bin_names[at]}, "
-        f"against {percent(before)} in the reference."
+        f"{feature.title} has changed: {rough_percent(now)} of its values are "
+        f"{feature.bin_names[at]}, against {rough_percent(before)} in the reference."
     )
     return Alert("moved", feature.name, message, before, now)
 

@@ -57,19 +57,3 @@ class Drift:
     is_reference_data: bool
     classes: list[ClassShare]
     features: list[FeatureShares]
-
-
-def percent(share: float) -> str:
-    return f"{share:.0%}" if share == 0 or 0.095 <= share < 0.995 or share >= 1 else f"{share:.1%}"
-
-
-def number(value: float, digits: int = 3) -> str:
-    rounded = float(f"{value:.{digits}g}")
-    return (
-        f"{rounded:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e12 else f"{rounded:.{digits}g}"
-    )
-
-
-def listed(names: list[str], most: int) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)

@@ -57,7 +57,7 @@ def _usual_answers(model: Model, sample: Sample, weights: Array) -> UsualAnswers
     if sample.results is not None:
         for index in np.unique(sample.classes):  # each class has its own weight
             own = sample.classes == index
-            counting.add(chosen(replace(sample.results, features=None), own))
+            counting.add(_chosen(replace(sample.results, features=None), own))
             found = counting.restart().answers
             sums = [total + weights[own][0] * part for total, part in zip(sums, found, strict=True)]
             recalls[index] = found[-1][index] / own.sum()
@@ -109,17 +109,19 @@ def _gauge(watch: Watch, sample: Sample, classes: int) -> tuple[Array, float, fl
     return levels, float(np.mean(residuals**2) ** 0.5), dependence(residuals, sample.units)
 
 
-def chosen(results: Results, kept: Array) -> Results:
-    arrays = {name: own for name, own in vars(results).items() if own is not None}
-    return replace(
-        results, **{name: own[kept] for name, own in arrays.items() if name != "classes"}
-    )
+def per_input(results: Results) -> dict[str, Any]:
+    """Its arrays that have a row for each."""
+    return {key: own for key, own in vars(results).items() if own is not None and key != "classes"}
+
+
+def _chosen(results: Results, kept: Array) -> Results:
+    return replace(results, **{name: own[kept] for name, own in per_input(results).items()})
 
 
 def _part(sample: Sample, kept: Array) -> Sample:
     results = sample.results
     return Sample(
-        None if results is None else chosen(results, kept),
+        None if results is None else _chosen(results, kept),
         None if sample.rows is None else sample.rows[kept],
         sample.classes[kept],
         None if sample.units is None else sample.units[kept],

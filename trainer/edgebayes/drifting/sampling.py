@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgebayes_runtime import Array, InputError, Model, Results
+from edgebayes_runtime import Array, InputError, Model
 from edgebayes_runtime.blob.reference import Reference
 
+from ..class_sample import ClassSample
 from ..inputs import Answered
 from .expectation import Expectation
-from .reference import Sample, chosen
+from .reference import Sample, per_input
 from .survey import true_classes, without_texts
 from .vocabulary import Vocabulary
 
@@ -22,10 +23,8 @@ def sample_of(model: Model, parts: Iterable[Answered], words: Sequence[Vocabular
     """An even random sample, in order. The predicted class stands in for a missing label. `words`
     count all of the texts meanwhile."""
     most = min(MOST_ROWS, _MOST_CELLS // model.feature_count)
-    random, sources = np.random.default_rng(0), dict[str, int]()
-    results: list[Results] = []
-    facts: list[Array] = []  # per input: its lot, class and source
-    inputs, held, highest_lot = 0, 0, 1.0
+    sample, sources = ClassSample(2 * most), dict[str, int]()  # as of one class
+    inputs, fields = 0, dict[str, Array]()
     for part in parts:
         answered, texts = without_texts(part.results)
         for vocabulary, cells in zip(words, texts, strict=False):
@@ -33,19 +32,14 @@ def sample_of(model: Model, parts: Iterable[Answered], words: Sequence[Vocabular
         truths = true_classes(model, part.truths)
         classes = np.where(truths < 0, part.results.class_index.clip(0), truths)
         source = np.full(len(part), sources.setdefault(part.source, len(sources)))
-        own = np.stack([random.random(len(part)), classes, source], axis=1)
-        kept = own[:, 0] < highest_lot
-        results.append(chosen(answered, kept))
-        facts.append(own[kept])
-        inputs, held = inputs + len(part), held + int(kept.sum())
-        if held > 2 * most:
-            joined = np.concatenate(facts)
-            highest_lot = np.partition(joined[:, 0], most)[most]
-            kept, held = joined[:, 0] < highest_lot, most
-            results, facts = [chosen(Results.joined(results), kept)], [joined[kept]]
-    if not any((one.class_index >= 0).any() for one in results):
+        fields = per_input(answered)
+        sample.add(np.zeros(len(part), int), classes, source, *fields.values())
+        inputs += len(part)
+    if inputs:
+        _, _, classes, units, *arrays = sample.rows()
+        whole = replace(answered, **dict(zip(fields, arrays, strict=True)))
+    if not inputs or not (whole.class_index >= 0).any():
         raise InputError("the model gives none of the reference data a label")
-    whole, (_, classes, units) = Results.joined(results), np.concatenate(facts).T.astype(int)
     return Sample(whole, whole.features, classes, units if model.sample_rate else None, inputs)
 
 

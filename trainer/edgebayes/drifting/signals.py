@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from edgebayes_runtime.blob.reference import as_shares
 
+from ..wording import listed, rounded
 from .chance import critical, mean_deviation
 from .features import Feature, feature_alerts
-from .findings import Alert, listed, number
+from .findings import Alert
 
 _FALSE_ALARMS = 0.005
 _LEAST_GAIN_DB, _LEAST_MOVE_DB = 3.0, 2.0
@@ -52,7 +53,7 @@ def _gain(gauge: Feature) -> Alert | None:
     message = (
         f"The signal's level ({gauge.name}) is {abs(shift):.1f} dB "
         f"{'higher' if shift > 0 else 'lower'} than in the reference for the same classes, "
-        f"{number(10 ** (shift / 20), 2)} times the amplitude: has the sensor's gain, unit or "
+        f"{rounded(10 ** (shift / 20), 2)} times the amplitude: has the sensor's gain, unit or "
         "mounting changed?"
     )
     return Alert("gain", gauge.name, message, usual, usual + shift)

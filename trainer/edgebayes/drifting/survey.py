@@ -9,9 +9,9 @@ import numpy as np
 from edgebayes_runtime import Array, InputError, Model, Results
 from edgebayes_runtime.blob.reference import Reference
 from edgebayes_runtime.counters import Counting, reference_of
-from edgebayes_runtime.rows import find_name
 from edgebayes_runtime.texts import TextRows
 
+from ..data.labels import class_finder
 from ..inputs import Answered
 from .comparison import compare
 from .findings import Alert, Drift
@@ -33,8 +33,8 @@ def required_reference(model: Model) -> Reference:
 
 def true_classes(model: Model, truths: Sequence[str | None]) -> Array:
     """-1 for a label that is absent, or none of the model's."""
-    names = list(map(str, model.classes))
-    found = {truth: None if truth is None else find_name(truth, names) for truth in set(truths)}
+    find = class_finder(list(map(str, model.classes)))
+    found = {truth: None if truth is None else find(truth) for truth in set(truths)}
     indices = {truth: -1 if index is None else index for truth, index in found.items()}
     return np.fromiter(map(indices.__getitem__, truths), np.intp, len(truths))
 

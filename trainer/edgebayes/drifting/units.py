@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from .findings import number
+from ..wording import rounded
 
 _FACTORS = {
     2.0: "or its gain",
@@ -48,4 +48,4 @@ def temperature_change(usual: float, seen: float, tolerance: float) -> str | Non
 
 
 def times(factor: float, is_larger: bool, digits: int) -> str:
-    return f"about {number(factor, digits)} times {'larger' if is_larger else 'smaller'}"
+    return f"about {rounded(factor, digits)} times {'larger' if is_larger else 'smaller'}"

@@ -10,8 +10,9 @@ from edgebayes_runtime import Array, Model
 from edgebayes_runtime.terms import PAIR, WORD, cut, slots_of
 from edgebayes_runtime.texts import joined
 
+from ..wording import listed, rough_percent
 from .chance import critical, share_deviation
-from .findings import Alert, listed, percent
+from .findings import Alert
 
 _FALSE_ALARMS = 0.004  # as for the columns of a table
 _NEW_FALSE_ALARMS = 0.001
@@ -88,7 +89,7 @@ def _is_no_sign(word: str) -> bool:
 
 
 def quoted(words: list[str]) -> str:
-    return listed(list(map(repr, words[:_NAMED])), _NAMED)
+    return ", ".join(map(repr, words[:_NAMED]))
 
 
 def _more_new_words(model: Model, usual: Vocabulary, seen: Vocabulary, place: str) -> Alert | None:
@@ -105,8 +106,8 @@ def _more_new_words(model: Model, usual: Vocabulary, seen: Vocabulary, place: st
         return None
     words = seen.frequent(is_new & seen.lacking_in(model))
     message = (
-        f"There is new vocabulary{place}: {percent(float(now))} of the words are not in the "
-        f"reference, where {percent(float(before))} would be usual."
+        f"There is new vocabulary{place}: {rough_percent(float(now))} of the words are not in the "
+        f"reference, where {rough_percent(float(before))} would be usual."
     ) + f" The most frequent are {quoted(words)}." * bool(words)
     return Alert("new_terms", words[0] if words else None, message, float(before), float(now))
 
@@ -135,9 +136,9 @@ def vocabulary_alerts(
         found = sorted(np.flatnonzero(changed & which), key=lambda at: -deviations[at])
         words = [spellings[int(keys[at])] for at in found]
         entries = [
-            f"{word!r} (in {percent(now[at])} of the texts, from {percent(before[at])})"
+            f"{word!r} (in {rough_percent(now[at])} of the texts, from {rough_percent(before[at])})"
             if at == found[0]
-            else f"{word!r} ({percent(now[at])} from {percent(before[at])})"
+            else f"{word!r} ({rough_percent(now[at])} from {rough_percent(before[at])})"
             for word, at in zip(words, found, strict=True)
         ]
         if found:
