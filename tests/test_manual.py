@@ -80,6 +80,16 @@ def test_the_readmes_gateway_raises_one_alarm(folder):
     assert alarm["alarm"] == "outer_race" and (folder / alarm["clip"]).is_file()
 
 
+def test_the_gateway_answers_lines_and_rows(sdk, tmp_path):
+    for name in ("spam.ebb", "tickets.ebb"):
+        edgebayes.NaiveBayes().fit(["it leaks", "my bill"], ["fix", "pay"]).export(tmp_path / name)
+    (tmp_path / "messages.log").write_text("it leaks\n")
+    (tmp_path / "tickets.csv").write_text('"a bill, again"\n')
+    (block,) = (one for one in examples("docs/gateway.md", "sh") if "tail -F" in one)
+    printed = run_script(f"PATH={sdk}:$PATH\n" + block.replace("tail -F", "cat"), tmp_path)
+    assert re.findall(r'"label":"(\w+)"', printed) == ["fix", "pay"]
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/tables.md", "docs/interfaces.md"])
 def test_python_examples(page, folder, monkeypatch):
     monkeypatch.chdir(folder)
@@ -139,16 +149,16 @@ def pieces_of_c():
 
 
 @pytest.fixture(scope="module")
-def headers(tmp_path_factory):
-    edgebayes.sdk(folder := tmp_path_factory.mktemp("sdk"))
+def sdk(tmp_path_factory):
+    edgebayes.sdk(folder := tmp_path_factory.mktemp("sdk"), target="host")
     return folder
 
 
 @pytest.mark.parametrize("piece", list(pieces_of_c()))
-def test_pieces_of_c_compile(piece, headers):
+def test_pieces_of_c_compile(piece, sdk):
     piece = piece.replace(" store(", " send(")  # one page's function is another's variable
     source = f"{SURROUNDINGS}void example(void) {{\n{piece}}}\n"
-    command = ["cc", "-fsyntax-only", "-Werror", "-I", headers, "-xc", "-"]
+    command = ["cc", "-fsyntax-only", "-Werror", "-I", sdk, "-xc", "-"]
     subprocess.run(command, input=source, text=True, check=True)
 
 
@@ -208,6 +218,17 @@ LIMITS = [
     ("`--workers`", "edgebayes.counting.cluster.MOST_WORKERS", 1),
     ("`record`", "edgebayes.recorder.MAX_SECONDS", 1),
 ]
+
+
+def test_options_in_the_manual_exist(sdk):
+    known = subprocess.check_output([sdk / "edgebayes-gateway", "--help"], text=True)
+    commands = re.findall(r"^  ([a-z][\w-]+)  ", cli("--help").stdout, re.M)
+    known += "".join(cli(command, "--help").stdout for command in commands)
+    named = {
+        one for page in PAGES for one in re.findall(r"`(--[a-z][a-z-]+)", page.read_text("utf-8"))
+    }
+    of_other_programs = {"--fatal-errors", "--no-deps"}
+    assert named - set(re.findall(r"--[a-z-]+", known)) == of_other_programs
 
 
 @pytest.mark.parametrize(("row", "constant", "unit"), LIMITS)
