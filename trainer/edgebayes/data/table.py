@@ -105,8 +105,14 @@ class StoredTable(Table):
 
     @cached_property
     def columns(self) -> Sequence[Array]:  # type: ignore[override]
-        pieces = zip(*(chunk.columns for chunk in self._all_chunks()), strict=True)
-        return [joined(own) for own in pieces]
+        pieces = list(zip(*(chunk.columns for chunk in self._all_chunks()), strict=True))
+        are_floats = [all(piece.dtype == float for piece in own) for own in pieces]
+        # One large array gets large pages, where many small ones cost a fault for every 4 KB.
+        room = iter(np.empty((sum(are_floats), sum(map(len, pieces[0])))))
+        return [
+            np.concatenate(own, out=next(room)) if is_float else joined(own)
+            for own, is_float in zip(pieces, are_floats, strict=True)
+        ]
 
     def _all_chunks(self) -> Iterator[Table]:
         """For a caller that keeps them, so that memory need not be spared."""
