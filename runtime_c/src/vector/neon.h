@@ -200,17 +200,26 @@ EB_INLINE eb_uvec eb_search_tree(eb_uvec keys, const int32_t **tree) {
     return bins >> 26;
 }
 
+/* A scalar in the first lane. GCC would spend instructions on clearing the others. */
+#if defined(__clang__)
+#define EB_IN_FIRST_LANE(vector, scalar) ((vector)[0] = (scalar))
+#else
+#define EB_IN_FIRST_LANE(vector, scalar) __asm__("" : "=w"(vector) : "0"(scalar))
+#endif
+
 EB_INLINE uint8x16_t eb_load_costs(const uint8_t *row, int bytes) {
-    uint8x16_t costs;
+    float32x4_t word = {0};
+    float64x2_t two_words = {0};
     if (bytes == 4) {
-        __asm__("" : "=w"(costs) : "0"(*(const float EB_MAY_ALIAS *)(const void *)row));
-    } else if (bytes == 8) {
-        __asm__("" : "=w"(costs) : "0"(*(const double EB_MAY_ALIAS *)(const void *)row));
-    } else {
-        costs = (uint8x16_t)(bytes == 16 ? eb_load_words(row)
-                                         : (eb_uvec)eb_load((const float *)(const void *)row));
+        EB_IN_FIRST_LANE(word, *(const float EB_MAY_ALIAS *)(const void *)row);
+        return (uint8x16_t)word;
     }
-    return costs;
+    if (bytes == 8) {
+        EB_IN_FIRST_LANE(two_words, *(const double EB_MAY_ALIAS *)(const void *)row);
+        return (uint8x16_t)two_words;
+    }
+    return (uint8x16_t)(bytes == 16 ? eb_load_words(row)
+                                    : (eb_uvec)eb_load((const float *)(const void *)row));
 }
 
 /* Adding the rows to each other first halves the chain of additions that wait for one another. */
