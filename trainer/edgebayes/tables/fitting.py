@@ -24,6 +24,7 @@ from .summary import summarise_columns, warn_of_non_normal
 from .terms import Gaussian, Term, Weights, transformed
 
 _LEAST_MISFIT_NATS, _MOST_MISFIT_NATS = 30.0, 4000.0
+_MOST_CLASSES_IN_16_BITS = 4  # of a refined model: beyond, 8 bits score sooner and lose nothing
 
 
 def _frame(counts: Histograms, labels: Sequence[Any]) -> Frame:
@@ -61,7 +62,8 @@ def _plan(
 ) -> tuple[Plan, list[Term]]:
     """The first plan that fits, by bisection, and its terms."""
     terms = counted_terms(counts, settings.alpha, Plan(), is_fine)
-    for plan in (Plan(), Plan(8)):  # which have the same terms
+    is_narrow = is_fine and len(frame.classes) > _MOST_CLASSES_IN_16_BITS
+    for plan in [Plan(8)] if is_narrow else [Plan(), Plan(8)]:  # which have the same terms
         if (size := _size(terms, frame, plan)) <= usable_bytes(settings.budget):
             return plan, terms
     plans, found = list(_smaller_plans(terms)), None
