@@ -33,7 +33,9 @@ def held(value, form, *, at_least=None, at_most=None):
 
 def lead(ours, theirs, goal=1):
     """How many times less ours costs."""
-    return held(theirs / ours, "{:.1f}x" if theirs < 100 * ours else "{:,.0f}x", at_least=goal)
+    ratio = theirs / ours
+    decimals = 2 if goal - 0.05 <= ratio < goal else 1 if ratio < 100 else 0
+    return held(ratio, f"{{:,.{decimals}f}}x", at_least=goal)
 
 
 def beside(ours, theirs, goal=1):

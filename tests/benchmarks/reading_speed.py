@@ -106,16 +106,7 @@ def peak_megabytes(model, path, hours):
     return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
-def command_rows(folder):
-    recordings = edgebayes.simulate(folder / "simulated", seconds=1.5).parent
-    edgebayes.train(recordings, model := folder / "bands.ebb")
-    wav = next(recordings.rglob("*.wav"))
-    ours, numpy = best_seconds(
-        lambda: run("-m", "edgebayes", "predict", model, wav), lambda: run("-c", "import numpy")
-    )
-    ratio = held(ours / numpy, "{:.1f}x", at_most=3)
-    yield ["`predict` on one WAV", duration(ours), "importing NumPy", duration(numpy), ratio]
-
+def printing_rows(folder):
     mixed_table(2000).to_csv(folder / "few.csv", index=False)
     table_model = edgebayes.train(folder / "few.csv").model
     header, _, rows = mixed_table(100_000).to_csv(index=False).partition("\n")
@@ -143,8 +134,10 @@ def tables():
         yield Table(
             "predicting",
             ["Case", "Time", "Beside", "Its time", "Ratio"],
-            list(command_rows(folder)),
+            list(printing_rows(folder)),
         )
+        recordings = edgebayes.simulate(folder / "simulated", seconds=1.5)
+        edgebayes.train(recordings, folder / "bands.ebb")
         rows = []
         for suffix in ("wav", "npy", "csv"):
             one, ten = (

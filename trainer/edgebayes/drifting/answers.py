@@ -15,7 +15,7 @@ from .chance import critical, matters, share_deviation
 from .expectation import Expectation
 from .findings import Alert
 
-CLASS_FALSE_ALARMS = 0.01
+CLASS_FALSE_ALARMS = 0.005
 _OTHER_FALSE_ALARMS = 0.0005  # for each of the other checks
 _LEAST_CLASS_CHANGE = 0.15
 _PROMISED_UNFAMILIAR = 0.02
