@@ -17,7 +17,7 @@ DEPTHS = {
     "blob": (["runtime_c/src/*.c"], 0.9),
     "text": (["runtime_c/src/text*.c", "runtime_c/src/term*.c", "runtime_c/src/token*.c"], 0.7),
     "protocol": (["runtime_c/src/protocol/*.c", "runtime_c/src/store/*.c"], 0.9),
-    "svmlight": (["bindings/native/host_sparse.c"], 0.45),  # the reader is half of it
+    "svmlight": (["bindings/native/host_svmlight.c"], 0.9),
     "gateway": (["firmware_examples/gateway/*.c"], 0.8),
 }
 

@@ -28,7 +28,7 @@ TARGETS = {
     "text": [],
     "protocol": [],
     "gateway": GATEWAY,
-    "svmlight": [ROOT / "bindings/native/host_sparse.c"],
+    "svmlight": [ROOT / "bindings/native/host_svmlight.c"],
 }
 
 

@@ -1,7 +1,7 @@
 /* The trainer's reader of svmlight files, with exactly the room that it asks for.
  *
  *   t  the text */
-#include "../../bindings/native/host_sparse.h"
+#include "../../bindings/native/host_svmlight.h"
 #include "pieces.h"
 
 static void read_text(span piece) {
