@@ -78,11 +78,11 @@ def table_rows(folder):
         (folder / "gaussian.pickle").write_bytes(pickle.dumps(GaussianNB().fit(table, y)))
         table.assign(label=y).to_csv(folder / name, index=False)
         for verb, arguments, script in [
-            ("train", [name, "-o", "table.ebb", "--no-refine"], TRAIN_TABLE),
+            ("train", [name, "-o", "table.ebb", "--counting"], TRAIN_TABLE),
             ("predict", ["table.ebb", name], PREDICT_TABLE),
         ]:
             yield compared(
-                f"`{verb}{' --no-refine' * (verb == 'train')}`, {count:,} rows of 16x4",
+                f"`{verb}{' --counting' * (verb == 'train')}`, {count:,} rows of 16x4",
                 command(folder, verb, *arguments),
                 {"pandas, GaussianNB": python(folder, script, name)},
                 rounds=3,

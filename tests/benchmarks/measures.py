@@ -35,6 +35,7 @@ def lead(ours, theirs, goal=1):
     """How many times less ours costs."""
     ratio = theirs / ours
     decimals = 2 if goal - 0.05 <= ratio < goal else 1 if ratio < 100 else 0
+    decimals = 3 if ratio < 0.1 else decimals
     return held(ratio, f"{{:,.{decimals}f}}x", at_least=goal)
 
 

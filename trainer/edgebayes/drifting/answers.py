@@ -95,7 +95,9 @@ def _confidence(expected: Expectation, counters: Counters) -> Iterator[Alert]:
 def _unknown_terms(expected: Expectation, counters: Counters) -> Iterator[Alert]:
     shares = expected.reference.answers.known_terms
     usual = shares.cumsum()[:-1]
-    at = _lower_tail(expected, expected.at_most(usual), counters.known_terms)
+    # The folds' models kept other terms than the finished one, which may know half a bin fewer.
+    allowed = usual + shares[1:] / 2
+    at = _lower_tail(expected, expected.at_most(allowed), counters.known_terms)
     if shares.any() and at is not None:
         seen = float(as_shares(counters.known_terms)[: at + 1].sum())
         message = (
