@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 
 # As in firmware_examples/gateway/gateway.h.
-_MAGIC, _RECORD_BYTES, _COUNTERS_AT = b"EBG1", 20480, 12288
+STATE_MAGIC, _RECORD_BYTES, _COUNTERS_AT = b"EBG1", 20480, 12288
 _RECOUNT_FILE = "recount"
 
 
@@ -20,7 +20,9 @@ def gateway_counters(state: str | os.PathLike[str], reset: bool = False) -> byte
         raise InputError(f"{state} is not the --state folder of a gateway")
     with path.open("rb") as file:
         records = [file.read(_RECORD_BYTES) for _ in range(2)]
-    whole = [one for one in records if one[:8] == _MAGIC + struct.pack("<I", zlib.crc32(one[8:]))]
+    whole = [
+        one for one in records if one[:8] == STATE_MAGIC + struct.pack("<I", zlib.crc32(one[8:]))
+    ]
     if not whole:
         raise InputError(f"{path} is damaged, or is not a gateway's state")
     request = path.with_name(_RECOUNT_FILE)

@@ -10,6 +10,7 @@ from typing import Any
 from edgebayes_runtime import InputError, Model, blob
 from edgebayes_runtime.blob.reference import Reference
 from edgebayes_runtime.counters import MAGIC, Counters, reference_of
+from edgebayes_runtime.device.gateway_state import STATE_MAGIC, gateway_counters
 
 from ..data import DataPath
 from ..inputs import Answered, ModelSource, as_model, open_inputs
@@ -21,7 +22,7 @@ from .sampling import MOST_ROWS, sample_of, without_overconfidence
 from .survey import Survey, required_reference
 from .vocabulary import vocabularies
 
-_GATEWAY_MAGIC, _GATEWAY_FILE = b"EBG1", "state"
+_GATEWAY_FILE = "state"
 
 ReadCounters = Callable[..., bytes]  # which takes `reset`
 
@@ -42,9 +43,7 @@ def _saved_counters(data: DataPath | bytes) -> ReadCounters | None:
     """How to read them, if that is what the data are."""
     if not isinstance(data, bytes):
         path = Path(data)
-        if _GATEWAY_MAGIC in (_first_bytes(path), _first_bytes(path / _GATEWAY_FILE)):
-            from edgebayes_runtime.device.gateway_state import gateway_counters
-
+        if STATE_MAGIC in (_first_bytes(path), _first_bytes(path / _GATEWAY_FILE)):
             return partial(gateway_counters, path)
         if _first_bytes(path) != MAGIC:
             return None

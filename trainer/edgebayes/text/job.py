@@ -13,6 +13,7 @@ from edgebayes_runtime._c import lib
 from edgebayes_runtime.blob.text import FACTOR_ONE, MAX_TEXTS, head_bytes
 from edgebayes_runtime.texts import TextRows, text_bytes
 
+from ..class_sample import ranks_within
 from ..fitting.budget import noted_size, too_small, usable_bytes
 from ..tables.learning import KeepTerms
 from ..tables.schema import notice
@@ -58,7 +59,7 @@ class Job:
         sizes, classes = lengths.sum(axis=0) + _BYTES_PER_ROW, labels.classes
         order = np.random.default_rng(0).permutation(len(labels))
         order = order[np.argsort(classes[order], kind="stable")]
-        ranks = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
+        ranks = ranks_within(classes[order])
         totals = np.bincount(classes)
         order = order[np.argsort(ranks / np.sqrt(totals[classes[order]]), kind="stable")]
 
